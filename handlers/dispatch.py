@@ -2,36 +2,36 @@
 
 from collections.abc import Awaitable, Callable
 
-from handlers import conventions, conversation, dismissal, fixing, merge_queue, repository_rules, reviewing
-from handlers.job import Job
-from handlers.services import Services
-from handlers.triggers import Trigger
+from handlers.events.triggers import Trigger
+from handlers.features import answer, conventions, dismiss, fix, merge_queue, review, show_config
+from handlers.pull.job import Job
+from handlers.pull.services import Services
 from reviewers.fix.lead import TOKEN_PREFIX
 
 
 async def _confirmed(job: Job) -> None:
     is_for_fix = job.trigger.words.startswith(TOKEN_PREFIX)
-    await (fixing.fix_confirmed if is_for_fix else reviewing.review_confirmed)(job)
+    await (fix.fix_confirmed if is_for_fix else review.review_confirmed)(job)
 
 
 _HANDLERS: dict[str, Callable[[Job], Awaitable[None]]] = {
-    "opened": reviewing.pull_changed,
-    "pushed": reviewing.pull_changed,
-    "labeled": reviewing.pull_changed,
-    "new_day": reviewing.day_changed,
-    "abandoned": reviewing.job_abandoned,
-    "review": reviewing.review_asked,
-    "resume": reviewing.review_asked,
+    "opened": review.pull_changed,
+    "pushed": review.pull_changed,
+    "labeled": review.pull_changed,
+    "new_day": review.day_changed,
+    "abandoned": review.job_abandoned,
+    "review": review.review_asked,
+    "resume": review.review_asked,
     "confirm": _confirmed,
-    "reply": conversation.thread_answered,
-    "ask": conversation.question_asked,
-    "dismiss": dismissal.dismissal_asked,
-    "resolved": dismissal.thread_toggled,
-    "unresolved": dismissal.thread_toggled,
-    "fix": fixing.fix_asked,
+    "reply": answer.thread_answered,
+    "ask": answer.question_asked,
+    "dismiss": dismiss.dismissal_asked,
+    "resolved": dismiss.thread_toggled,
+    "unresolved": dismiss.thread_toggled,
+    "fix": fix.fix_asked,
     "remember": conventions.remember,
     "forget": conventions.forget,
-    "config": repository_rules.config_asked,
+    "config": show_config.config_asked,
     "queued": merge_queue.group_formed,
 }
 

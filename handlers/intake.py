@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from handlers.commands import HELP
-from handlers.github.client import Refused
-from handlers.job import Job
-from handlers.services import Services
-from handlers.triggers import Trigger
+from handlers.events.commands import HELP
+from handlers.events.triggers import Trigger
+from handlers.github.client import GitHubRefused
+from handlers.pull.job import Job
+from handlers.pull.services import Services
 
 
 async def take_in(services: Services, trigger: Trigger) -> list[Trigger]:
@@ -34,7 +34,7 @@ async def _admit_command(job: Job) -> bool:
     if verb in ("cancel", "pause", "resume"):
         await _switch(job, verb)
     if trigger.comment:
-        with suppress(Refused):  # the comment may be gone already
+        with suppress(GitHubRefused):  # the comment may be gone already
             await job.api.react(trigger.comment, inline=trigger.thread is not None)
     if verb == "help":
         await job.reply(

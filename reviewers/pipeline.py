@@ -2,23 +2,23 @@
 
 from asyncio import gather, to_thread
 
-from reviewers.agent.model import Models, Usage
-from reviewers.change import Change
+from reviewers.agent.context import AgentContext
+from reviewers.agent.events import Listener, PhaseStarted
+from reviewers.base.config import Config
+from reviewers.change.change import Change
 from reviewers.checks.run import run_checks
-from reviewers.config import Config
-from reviewers.context import Context
-from reviewers.events import Listener, PhaseStarted
-from reviewers.fanout import Groundwork, fan_out
 from reviewers.graph.graph import Graph
 from reviewers.graph.impact import impact_plan
-from reviewers.located import locate
-from reviewers.memory import Memory, NoMemory, PieceResult
-from reviewers.outcomes import file_outcomes, status_of, summary_of
-from reviewers.preflight import quote_for, share_out
-from reviewers.report import History, Report
-from reviewers.tracking import Tracker
-from reviewers.triage import verify
-from reviewers.units import divide
+from reviewers.llm.model import Models, Usage
+from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
+from reviewers.review.fanout import StaticAnalysis, fan_out
+from reviewers.review.located import locate
+from reviewers.review.outcomes import file_outcomes, status_of, summary_of
+from reviewers.review.preflight import estimate_for, share_out
+from reviewers.review.report import History, Report
+from reviewers.review.tracking import Tracker
+from reviewers.review.units import plan_work
+from reviewers.review.verify import verify
 
 
 async def review(
@@ -28,15 +28,15 @@ async def review(
     *,
     confirm: str | None = None,
     history: History | None = None,
-    memory: Memory | None = None,
+    memory: ReviewCache | None = None,
     listener: Listener = lambda event: None,
 ) -> Report:
     """With a `history`, the report speaks for the whole pull request, however narrow the scope."""
-    memory, past, had_model = memory or NoMemory(), history or History(), models is not None
+    memory, past, had_model = memory or NoCache(), history or History(), models is not None
 
     listener(PhaseStarted("preflight"))
-    work = await to_thread(divide, change, config, models, memory, whole=history is not None)
-    quote = await to_thread(quote_for, work, config, models, past)
+    work = await to_thread(plan_work, change, config, models, memory, whole=history is not None)
+    quote = await to_thread(estimate_for, work, config, models, past)
     results = work.reused | work.oversized
     if quote.exceeded and confirm != quote.token:
         return Report(
@@ -50,14 +50,14 @@ async def review(
     )
 
     if models:
-        context, shares = Context(graph, config, models, listener), share_out(work, config)
+        context, shares = AgentContext(graph, config, models, listener), share_out(work, config)
         reported = [*checked.findings, *tracker.standing]
         results |= await fan_out(
-            context, work.units, shares, Groundwork(plan, checked.leads, reported), memory
+            context, work.units, shares, StaticAnalysis(plan, checked.leads, reported), memory
         )
         settled, usage = await verify(context, results, reported, shares.verifier), context.usage
     else:
-        settled, usage = {key: PieceResult() for unit in work.units for key in unit.pieces}, Usage()
+        settled, usage = {key: ChunkResult() for unit in work.units for key in unit.pieces}, Usage()
     await to_thread(memory.keep, {key: result for key, result in settled.items() if not result.failure})
     results |= settled
 

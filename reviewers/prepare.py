@@ -2,31 +2,31 @@
 
 from dataclasses import dataclass, replace
 
-from reviewers.change import Change
-from reviewers.config import Config, Instruction
+from reviewers.base.config import Config, Instruction
+from reviewers.base.secrets import mask
+from reviewers.change.change import Change
+from reviewers.change.load import load_change
 from reviewers.git.repository import Repository
 from reviewers.git.resolve import resolve
+from reviewers.git.scope import Scope
 from reviewers.git.snapshot import Snapshot
-from reviewers.load import load_change
 from reviewers.rules.instructions import instruction_files
-from reviewers.rules.layers import Effective, combine, is_meant_as_rules, rules_file
-from reviewers.rules.parse import Layer, RulesError
+from reviewers.rules.layers import EffectiveRules, combine, is_meant_as_rules, rules_file
+from reviewers.rules.parse import RulesError, RulesLayer
 from reviewers.rules.skills import with_skills
-from reviewers.scope import Scope
-from reviewers.secrets import mask
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedReview:
     change: Change
     config: Config
-    effective: Effective
+    effective: EffectiveRules
     broken_rules: str | None  # what is wrong with the rules file as this change leaves it
 
 
 def prepare(
-    repository: Repository, scope: Scope, operator: Config, organisation: Layer | None = None
-) -> Prepared:
+    repository: Repository, scope: Scope, operator: Config, organisation: RulesLayer | None = None
+) -> PreparedReview:
     revisions = resolve(repository, scope)
     trusted = Snapshot(repository, revisions.trusted)
     own, base_problem = _try_rules(trusted)
@@ -46,10 +46,10 @@ def prepare(
     config = replace(
         operator, gate=effective.gate, depth=rules.depth, language=rules.language, instructions=instructions
     )
-    return Prepared(change, with_skills(config, trusted), effective, head_problem)
+    return PreparedReview(change, with_skills(config, trusted), effective, head_problem)
 
 
-def _try_rules(snapshot: Snapshot) -> tuple[Layer | None, str | None]:
+def _try_rules(snapshot: Snapshot) -> tuple[RulesLayer | None, str | None]:
     try:
         return rules_file(snapshot), None
     except RulesError as error:

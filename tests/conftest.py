@@ -2,8 +2,12 @@ import itertools
 from contextlib import ExitStack
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from hypothesis import settings
 
+from tests.cli import environment, linepin, model, process  # noqa: F401 (fixtures)
+from tests.postgres import postgres  # noqa: F401 (a fixture)
 from tests.repos import Checkout
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -28,3 +32,9 @@ def change_of(tmp_path):
             return stack.enter_context(checkout.change())
 
         yield make
+
+
+@pytest.fixture(scope="session")
+def pem():
+    key = rsa.generate_private_key(65537, 2048)
+    return key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()

@@ -15,7 +15,7 @@ from rich.panel import Panel
 from rich.syntax import Syntax
 from rich.text import Text
 
-from bot.settings import Settings
+from bot.settings.engine import Settings
 from tests.fakes.github import FakeGitHub
 from tests.process import Server
 

@@ -4,11 +4,11 @@ import os
 import subprocess
 from contextlib import contextmanager
 
+from reviewers.change.load import load_change
 from reviewers.git.repository import Repository
 from reviewers.git.resolve import resolve
+from reviewers.git.scope import WorkingTree
 from reviewers.git.snapshot import Snapshot
-from reviewers.load import load_change
-from reviewers.scope import WorkingTree
 
 IDENTITY = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 

@@ -11,8 +11,8 @@ from argparse import Namespace
 from importlib import import_module
 
 from bot.cli.arguments import parser
-from reviewers.errors import InputError
-from reviewers.secrets import scanner
+from reviewers.base.errors import InputError
+from reviewers.base.secrets import scanner
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _OBJECTS_IN_A_SHORT_RUN = 1_000_000

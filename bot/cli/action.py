@@ -8,14 +8,14 @@ from pathlib import Path
 
 from bot.cli import INCOMPLETE
 from bot.cli.pull import despite_outage, mention_missing_check
-from bot.settings import load
-from bot.token_services import TokenSettings, token_run
-from handlers.decide import verdict_of
+from bot.cli.token_services import TokenSettings, token_run
+from bot.settings.engine import load
+from handlers.action import event_happened
+from handlers.events.triggers import MALFORMED, Trigger, read_trigger
 from handlers.github.plain_token import NO_INSTALLATION
-from handlers.serverless import event_happened
-from handlers.triggers import MALFORMED, Trigger, read_trigger
-from reviewers.errors import InputError
-from reviewers.text import printable
+from handlers.pull.decide import verdict_of
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable
 
 _AS_DELIVERIES = {
     "pull_request": "pull_request",

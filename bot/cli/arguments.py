@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace, _MutuallyExclusiveGroup
 
 from bot.cli import evaluation_arguments
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 
 _EXIT_CODES = (
     "exit status: 0 done, 1 findings at --fail-on, 2 bad usage or settings, "

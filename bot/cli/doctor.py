@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from bot.operations.settings import OperationSettings
-from bot.settings import load
+from bot.settings.engine import load
+from bot.settings.operations import OperationSettings
 from bot.setup.app_checkup import check_app
 from bot.setup.checkup import check_database, check_git, check_models
-from reviewers.text import count, printable
+from reviewers.base.text import count, printable
 
 _LEVEL, _SUBJECT = 6, 15  # the columns' widths
 

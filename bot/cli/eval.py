@@ -7,21 +7,21 @@ from contextlib import AsyncExitStack
 
 from bot.cli import INCOMPLETE
 from bot.evaluation.cases import Attempt, Case, load_attempts, load_cases
-from bot.evaluation.clones import Located, locate
+from bot.evaluation.clones import LocalChange, locate
 from bot.evaluation.folder import open_folder
 from bot.evaluation.judge import Judge
-from bot.evaluation.runner import Result, Runner
+from bot.evaluation.runner import CaseResult, Runner
 from bot.evaluation.scorecard import Method, Scorecard
 from bot.evaluation.trial import Trial
-from bot.models import bound_models
-from bot.settings import Settings, load
-from reviewers.agent.endpoint import Address
-from reviewers.agent.model import Usage
-from reviewers.errors import InputError
-from reviewers.events import Event, Spent
-from reviewers.text import count, printable
+from bot.settings.engine import Settings, load
+from bot.settings.models import bound_models
+from reviewers.agent.events import Event, Spent
+from reviewers.base.errors import InputError
+from reviewers.base.text import count, printable
+from reviewers.llm.endpoint import ModelSpec
+from reviewers.llm.model import Usage
 
-Addresses = tuple[Address, Address] | None
+Addresses = tuple[ModelSpec, ModelSpec] | None
 
 
 async def run(arguments: Namespace) -> int:
@@ -49,10 +49,10 @@ async def run(arguments: Namespace) -> int:
     return INCOMPLETE if card.unscored else 0
 
 
-async def _run_all(runner: Runner, cases: list[Case], jobs: int) -> list[Result]:
+async def _run_all(runner: Runner, cases: list[Case], jobs: int) -> list[CaseResult]:
     slots = Semaphore(jobs)
 
-    async def run_one(number: int, case: Case) -> Result:
+    async def run_one(number: int, case: Case) -> CaseResult:
         async with slots:
             result = await runner.run(case)
         outcome = result.failure or count(len(result.attempt.findings), "finding")
@@ -73,7 +73,7 @@ def _given_findings(arguments: Namespace, cases: list[Case]) -> dict[str, Attemp
     return attempts
 
 
-def _locate(arguments: Namespace, cases: list[Case]) -> dict[str, Located]:
+def _locate(arguments: Namespace, cases: list[Case]) -> dict[str, LocalChange]:
     if not arguments.repos:
         raise InputError("--repos must name the folder of clones; reviewers and the judge read the code")
     return locate(cases, arguments.repos)
@@ -85,9 +85,9 @@ def _addresses(arguments: Namespace, settings: Settings) -> tuple[Addresses, Add
         raise InputError("give --model or set LINEPIN_MODEL; `none` measures the model-free checks alone")
     if not arguments.judge:  # an empty override would mean the reviewer's own model
         raise InputError("--judge is empty; expected `none`, or provider:name")
-    reviewing = None if arguments.findings else settings.addresses(arguments.model)
+    reviewing = None if arguments.findings else settings.model_specs(arguments.model)
     try:
-        judging = settings.addresses(arguments.judge)
+        judging = settings.model_specs(arguments.judge)
     except InputError as error:
         raise InputError(str(error).replace("--model", "--judge", 1)) from error
     # Each lookup alone gives the URL and the key to one provider, but two can choose differently.

@@ -8,17 +8,17 @@ from bot.cli import INCOMPLETE
 from bot.cli.local import Reviewed, reviewed
 from bot.cli.review import NEEDS_CONFIRMATION
 from bot.store.database import decode, encode
-from reviewers.agent.loop import Stopped
-from reviewers.context import Context
-from reviewers.digest import digest
-from reviewers.errors import InputError
+from reviewers.agent.context import AgentContext
+from reviewers.agent.loop import AgentStopped
+from reviewers.base.digest import digest
+from reviewers.base.errors import InputError
+from reviewers.base.text import count, priced, printable
 from reviewers.fix.lead import TOKEN_PREFIX, Proposal, blocked_note, propose_fix, rebuild, release
 from reviewers.fix.overlay import Overlay
 from reviewers.git.repository import GitError
 from reviewers.git.write import apply_to_working_tree
 from reviewers.graph.graph import Graph
-from reviewers.recording import Recorder, Run
-from reviewers.text import count, priced, printable
+from reviewers.review.recording import Recorder, Run
 
 
 async def run(arguments: Namespace) -> int:
@@ -36,16 +36,18 @@ async def run(arguments: Namespace) -> int:
         async with Recorder(Run(change.subject, "a fix"), local.runs) as recorder:
             try:
                 status = await _fix(
-                    local, Context(Graph(change), local.prepared.config, local.models, recorder), arguments
+                    local,
+                    AgentContext(Graph(change), local.prepared.config, local.models, recorder),
+                    arguments,
                 )
-            except Stopped as stop:
+            except AgentStopped as stop:
                 _say(f"Nothing was changed: {stop}")
                 return INCOMPLETE
             recorder.finish("done")
     return status or (INCOMPLETE if unread else 0)
 
 
-async def _fix(local: Reviewed, context: Context, arguments: Namespace) -> int:
+async def _fix(local: Reviewed, context: AgentContext, arguments: Namespace) -> int:
     subject, defects = context.change.subject, [f for f in local.report.findings if f.is_defect]
     waiting = local.settings.data_dir.expanduser() / f"held-fix-{digest(subject)}.json"
     confirmed = (arguments.confirm or "").startswith(TOKEN_PREFIX)
@@ -85,7 +87,7 @@ def _apply(overlay: Overlay) -> int:
     return 0
 
 
-def _confirmed(waiting: Path, context: Context, token: str) -> Proposal:
+def _confirmed(waiting: Path, context: AgentContext, token: str) -> Proposal:
     if waiting.exists():
         proposal, change = decode(Proposal, waiting.read_text()), context.change
         if proposal.token(change.subject) == token and proposal.head == change.head.revision:

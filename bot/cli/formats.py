@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
-from reviewers.findings import Finding
-from reviewers.report import Report
-from reviewers.text import printable
+from reviewers.base.text import printable
+from reviewers.findings.finding import Finding
+from reviewers.review.report import Report
 
 _FIELDS = ("path", "side", "start_line", "line", "severity", "title", "body", "origin")
 _MORE_FIELDS = ("id", "category", "code", "suggestion", "rule", "lenses", "verified")

@@ -11,40 +11,40 @@ from pathlib import Path
 
 from bot.cli.arguments import ensure_sound_scope
 from bot.cli.progress import live_line, narrating
-from bot.models import Endpoints
-from bot.outside_tools import OutsideTools
-from bot.settings import Settings, load
+from bot.settings.engine import Settings, load
+from bot.settings.mcp import McpServers
+from bot.settings.models import Endpoints
 from bot.store.database import open_database
-from bot.store.results import Results
-from bot.store.runs import Runs
-from reviewers.agent.model import Models
-from reviewers.config import Config
-from reviewers.errors import InputError
-from reviewers.events import Event, PhaseStarted
+from bot.store.results import SqlReviewCache
+from bot.store.runs import SqlRunLog
+from reviewers.agent.events import Event, PhaseStarted
+from reviewers.base.config import Config
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable
+from reviewers.change.load import NoSuchPath
 from reviewers.git.repository import Repository
-from reviewers.load import NoSuchPath
+from reviewers.git.scope import Range, Scope, Staged, WorkingTree
+from reviewers.llm.model import Models
 from reviewers.pipeline import review
-from reviewers.prepare import Prepared, prepare
-from reviewers.recording import Recorder, Run
-from reviewers.report import Report
-from reviewers.scope import Range, Scope, Staged, WorkingTree
-from reviewers.text import printable
+from reviewers.prepare import PreparedReview, prepare
+from reviewers.review.recording import Recorder, Run
+from reviewers.review.report import Report
 
 
 @dataclass(frozen=True)
 class Reviewed:
     settings: Settings
-    prepared: Prepared
+    prepared: PreparedReview
     models: Models | None
     report: Report
-    runs: Runs
+    runs: SqlRunLog
 
 
 @asynccontextmanager
 async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
     """The repository and the models stay open for what the command does next."""
     settings = load(Settings)
-    endpoints = Endpoints(settings.addresses(arguments.model))
+    endpoints = Endpoints(settings.model_specs(arguments.model))
     async with aclosing(endpoints), AsyncExitStack() as stack:
         progress = stack.enter_context(ExitStack())
         say = progress.enter_context(live_line())
@@ -60,12 +60,10 @@ async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
             raise InputError(prepared.broken_rules)
         subject = printable(str(repository.root))
         change = replace(prepared.change, subject=subject)
-        outside = (await OutsideTools.configured_in(settings.mcp_file)).for_repository(str(repository.root))
-        config = replace(
-            prepared.config, depth=arguments.depth or prepared.config.depth, outside_tools=outside
-        )
-        memory = Results(engine, subject, time.time() if arguments.full else 0)
-        async with Recorder(Run(subject, _describe(scope)), Runs(engine)) as recorder:
+        outside = (await McpServers.configured_in(settings.mcp_file)).for_repository(str(repository.root))
+        config = replace(prepared.config, depth=arguments.depth or prepared.config.depth, mcp_tools=outside)
+        memory = SqlReviewCache(engine, subject, time.time() if arguments.full else 0)
+        async with Recorder(Run(subject, _describe(scope)), SqlRunLog(engine)) as recorder:
             narrate = narrating(recorder, say)
 
             def listener(event: Event) -> None:
@@ -80,11 +78,11 @@ async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
             recorder.finish(report.status, report)
         progress.close()
         yield Reviewed(
-            settings, replace(prepared, change=change, config=config), models, report, Runs(engine)
+            settings, replace(prepared, change=change, config=config), models, report, SqlRunLog(engine)
         )
 
 
-def _prepare(repository: Repository, scope: Scope, config: Config) -> Prepared:
+def _prepare(repository: Repository, scope: Scope, config: Config) -> PreparedReview:
     try:
         return prepare(repository, scope, config)
     except NoSuchPath as error:

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from reviewers.events import Event, Found, Listener, PhaseStarted
-from reviewers.recording import Recorder
-from reviewers.text import count, priced
+from reviewers.agent.events import Event, Found, Listener, PhaseStarted
+from reviewers.base.text import count, priced
+from reviewers.review.recording import Recorder
 
 _PHASES = {"preflight": "Measuring", "checks": "Checking", "review": "Reviewing", "verify": "Verifying"}
 

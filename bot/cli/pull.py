@@ -13,21 +13,21 @@ from bot.cli import INCOMPLETE
 from bot.cli.arguments import ensure_sound_scope
 from bot.cli.progress import live_line, narrating
 from bot.cli.review import conclude
-from bot.settings import load
-from bot.token_services import TokenRun, TokenSettings, token_run
-from handlers.commands import Command
-from handlers.github.client import Unavailable
+from bot.cli.token_services import TokenRun, TokenSettings, token_run
+from bot.settings.engine import load
+from handlers.action import review_now
+from handlers.events.commands import Command
+from handlers.events.triggers import Trigger
+from handlers.github.client import GitHubUnavailable
 from handlers.github.hosts import Hosts
 from handlers.github.payloads import Pull
-from handlers.job import Job
-from handlers.serverless import review_now
-from handlers.triggers import Trigger
-from handlers.workspace import open_pull
-from reviewers.errors import InputError
-from reviewers.findings import FailOn
+from handlers.pull.job import Job
+from handlers.pull.workspace import open_pull
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable
+from reviewers.findings.finding import FailOn
 from reviewers.pipeline import review
-from reviewers.report import Report
-from reviewers.text import printable
+from reviewers.review.report import Report
 
 _PULL_URL = re.compile(
     r"(?P<host>(?:https?://)?[^/]+)/(?P<repo>[\w-]+/(?!\.+/)[\w.-]+)/pull/(?P<number>\d{1,9})(?:[/?#].*)?",
@@ -42,7 +42,7 @@ async def run(arguments: Namespace) -> int:
 async def despite_outage(work: Awaitable[int]) -> int:
     try:
         return await work
-    except Unavailable as outage:
+    except GitHubUnavailable as outage:
         print(f"linepin: {outage}", file=sys.stderr)
         return INCOMPLETE
 
@@ -116,7 +116,9 @@ async def _reviewed(job: Job, pull: Pull, command: Command, arguments: Namespace
             if prepared.broken_rules:
                 raise InputError(prepared.broken_rules)
             config = replace(prepared.config, depth=arguments.depth or prepared.config.depth)
-            memory = services.store.memory(prepared.change.subject, time.time() if arguments.full else 0)
+            memory = services.store.review_cache(
+                prepared.change.subject, time.time() if arguments.full else 0
+            )
             scope = " ".join([f"#{pull.number} at {pull.head.sha[:10]}, not posted", *command.paths])
             log = job.recorder(scope, job.trigger.sender)
             # It knows no history, so it must not speak for the pull request.

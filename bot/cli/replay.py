@@ -10,20 +10,20 @@ from typing import Any
 from bot.cli import INCOMPLETE
 from bot.cli.formats import as_json
 from bot.cli.terminal import print_report
-from bot.evaluation.replay import Estimate, Replayed, Totals, replay
+from bot.evaluation.replay import EstimateTotal, Replayed, Totals, replay
 from bot.evaluation.trial import Trial
-from bot.models import bound_models
-from bot.settings import Settings, load
-from reviewers.errors import InputError
+from bot.settings.engine import Settings, load
+from bot.settings.models import bound_models
+from reviewers.base.errors import InputError
+from reviewers.base.secrets import mask
+from reviewers.base.text import count, priced, printable, shorten
 from reviewers.git.history import latest_changes
 from reviewers.git.repository import Repository
-from reviewers.secrets import mask
-from reviewers.text import count, priced, printable, shorten
 
 
 async def run(arguments: Namespace) -> int:
     settings, done = load(Settings), []
-    addresses = settings.addresses(arguments.model)
+    addresses = settings.model_specs(arguments.model)
     if arguments.estimate and not addresses:
         raise InputError("--estimate needs a model to price: give --model or set LINEPIN_MODEL")
     with Repository(Path.cwd()) as repository:
@@ -62,7 +62,7 @@ def _plain(replayed: Replayed) -> dict[str, Any]:
         "error": replayed.error,
         "size": quote and asdict(quote.size),
         "gate": quote and quote.exceeded,
-        "estimate": quote and asdict(Estimate.of([replayed])),
+        "estimate": quote and asdict(EstimateTotal.of([replayed])),
         "seconds": replayed.seconds,
         "review": replayed.report and json.loads(as_json(replayed.report)),
     }
@@ -79,7 +79,7 @@ def _print_change(replayed: Replayed) -> None:
     elif replayed.error:
         print(printable(f"Not reviewed: {replayed.error}"))
     else:
-        print(f"Not reviewed. Estimate: {_estimated(Estimate.of([replayed]))}.")
+        print(f"Not reviewed. Estimate: {_estimated(EstimateTotal.of([replayed]))}.")
     print(flush=True)
 
 
@@ -101,5 +101,5 @@ def _conclusion(totals: Totals, arguments: Namespace, *, had_model: bool) -> Ite
         yield f"Incomplete: {count(totals.incomplete, 'change')} failed, as shown above."
 
 
-def _estimated(estimate: Estimate) -> str:
+def _estimated(estimate: EstimateTotal) -> str:
     return f"{priced(estimate.tokens, estimate.cost)}, ceiling {count(estimate.ceiling, 'token')}"

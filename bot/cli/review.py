@@ -6,9 +6,9 @@ from argparse import Namespace
 from bot.cli import INCOMPLETE
 from bot.cli.formats import as_json, as_sarif
 from bot.cli.local import reviewed
-from reviewers.errors import InputError
-from reviewers.findings import FailOn
-from reviewers.report import Report
+from reviewers.base.errors import InputError
+from reviewers.findings.finding import FailOn
+from reviewers.review.report import Report
 
 FINDINGS, NEEDS_CONFIRMATION = 1, 3
 

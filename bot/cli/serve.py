@@ -5,14 +5,14 @@ import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
-from bot import jobs
-from bot.operations.node import Node, exit_on_signals
 from bot.panel.mount import panel_routes
-from bot.server_settings import ServerSettings
-from bot.settings import load
+from bot.server import jobs
+from bot.server.web import listen, serve_on, web_app
+from bot.server.webhook import Webhook
+from bot.server.worker import Worker, exit_on_signals
+from bot.settings.engine import load
+from bot.settings.server import ServerSettings
 from bot.setup.first_run import ensure_credentials
-from bot.web import listen, serve_on, web_app
-from bot.webhook import Webhook
 
 
 async def run(arguments: Namespace) -> int:
@@ -21,7 +21,7 @@ async def run(arguments: Namespace) -> int:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
         await ensure_credentials(listener)
         settings = load(ServerSettings)
-        node = Node(settings, stack)
+        node = Worker(settings, stack)
         await node.prepare()
         app = web_app(
             Webhook(settings.webhook_secret.get_secret_value(), jobs.accept),

@@ -6,9 +6,9 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from reviewers.findings import Finding
-from reviewers.report import Report
-from reviewers.text import count, priced, printable, shorten, split_lines
+from reviewers.base.text import count, priced, printable, shorten, split_lines
+from reviewers.findings.finding import Finding
+from reviewers.review.report import Report
 
 _COLOURS = {"critical": "bold white on red", "high": "bold red", "medium": "bold yellow", "low": "cyan"}
 _CODE_LINES, _NAMES = 12, 20

@@ -3,10 +3,10 @@
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
-from bot.operations.node import Node, exit_on_signals
-from bot.server_settings import ServerSettings
-from bot.settings import Settings, load
-from reviewers.errors import InputError
+from bot.server.worker import Worker, exit_on_signals
+from bot.settings.engine import Settings, load
+from bot.settings.server import ServerSettings
+from reviewers.base.errors import InputError
 
 
 async def run(arguments: Namespace) -> int:
@@ -14,6 +14,6 @@ async def run(arguments: Namespace) -> int:
     if not load(Settings).database_url:
         raise InputError("a worker needs LINEPIN_DATABASE_URL, the PostgreSQL database of `linepin serve`")
     async with AsyncExitStack() as stack:
-        node = Node(load(ServerSettings), stack)
+        node = Worker(load(ServerSettings), stack)
         await node.prepare()
         await node.run()

@@ -20,9 +20,9 @@ from pydantic import (
     model_validator,
 )
 
-from reviewers.errors import InputError
-from reviewers.findings import Severity
-from reviewers.text import printable
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable
+from reviewers.findings.finding import Severity
 
 T = TypeVar("T")
 _PULL_URL = re.compile(r"https?://[^/]+/([^/]+/[^/]+)/pull/\d+")

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.evaluation.cases import Case
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable
 from reviewers.git.repository import Repository
 from reviewers.git.resolve import Revisions, resolve
-from reviewers.scope import Range
-from reviewers.text import printable
+from reviewers.git.scope import Range
 
 
 @dataclass(frozen=True)
-class Located:
+class LocalChange:
     clone: Path
     revisions: Revisions
 
@@ -22,7 +22,7 @@ class Located:
         return Range(self.revisions.trusted, self.revisions.head)
 
 
-def locate(cases: list[Case], repos: Path) -> dict[str, Located]:
+def locate(cases: list[Case], repos: Path) -> dict[str, LocalChange]:
     """Everything that is missing is told at once, before anything is paid for."""
     located, problems = {}, []
     for case in cases:
@@ -45,10 +45,10 @@ def _clone_of(repo: str, repos: Path) -> Path:
     raise InputError(f"no clone of {repo} under {repos}; run: {command}")
 
 
-def _change_in(clone: Path, case: Case) -> Located:
+def _change_in(clone: Path, case: Case) -> LocalChange:
     with Repository(clone) as repository:
         try:
-            return Located(clone, resolve(repository, Range(case.base, case.head)))
+            return LocalChange(clone, resolve(repository, Range(case.base, case.head)))
         except InputError as error:
             command = shlex.join(["git", "-C", str(clone), "fetch", "--", "origin", case.base, case.head])
             raise InputError(f"{case.id}: {error}; run: {command}") from error

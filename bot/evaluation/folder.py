@@ -9,7 +9,7 @@ from typing import Any
 
 from bot.evaluation.cases import Attempt, load_attempts, load_json
 from bot.evaluation.matching import Pair
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 
 SETTINGS, FINDINGS, RULINGS, LOCK = "settings.json", "findings.json", "rulings.json", "linepin.lock"
 

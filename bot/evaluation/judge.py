@@ -10,27 +10,27 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from bot.evaluation.cases import Remark
-from bot.evaluation.clones import Located
+from bot.evaluation.clones import LocalChange
 from bot.evaluation.matching import Pair
-from reviewers import brief
+from reviewers.agent import brief
 from reviewers.agent.budget import Budget
-from reviewers.agent.desk import Desk
-from reviewers.agent.loop import Agent, Stopped
-from reviewers.agent.model import Model, Models
+from reviewers.agent.context import AgentContext
+from reviewers.agent.events import Listener
+from reviewers.agent.loop import Agent, AgentStopped
 from reviewers.agent.roles import Role
-from reviewers.agent.tool import Conclusion
-from reviewers.change import Change
-from reviewers.config import Config
-from reviewers.context import Context
-from reviewers.digest import digest
-from reviewers.events import Listener
-from reviewers.excerpts import cited_code
-from reviewers.findings import Finding
+from reviewers.agent.state import AgentState
+from reviewers.agent.tools.tool import FinalTool
+from reviewers.base.config import Config
+from reviewers.base.digest import digest
+from reviewers.base.text import printable
+from reviewers.change.change import Change
+from reviewers.change.load import load_change
+from reviewers.findings.excerpts import cited_code
+from reviewers.findings.finding import Finding
 from reviewers.git.repository import Repository
 from reviewers.git.snapshot import Snapshot
 from reviewers.graph.graph import Graph
-from reviewers.load import load_change
-from reviewers.text import printable
+from reviewers.llm.model import Model, Models
 
 _ROUNDS = 2  # the second only repairs a malformed answer
 
@@ -40,7 +40,7 @@ class Same(BaseModel):
     reference: int
 
 
-class Match(Conclusion):
+class Match(FinalTool):
     """Name, by number, every finding and reference that raise the same problem."""
 
     pairs: list[Same]
@@ -91,7 +91,7 @@ class Question:
     def pairs_in(self, ruling: Sequence[Pair]) -> list[Pair]:
         """From the numbers shown back to places in the lists."""
         if not all(f in self.shown_findings and r in self.shown_labels for f, r in ruling):
-            raise Stopped("it named a comment that it was not shown")
+            raise AgentStopped("it named a comment that it was not shown")
         return sorted({(self.shown_findings[f], self.shown_labels[r]) for f, r in ruling} & {*self.near})
 
     def _neighbours(self, finding: int) -> str:
@@ -104,18 +104,18 @@ class Judge:
     config: Config
     listener: Listener
 
-    def key(self, question: Question, where: Located) -> str:
+    def key(self, question: Question, where: LocalChange) -> str:
         return digest(self.model.name, _JUDGE.prompt, tuple(where.revisions), question.text)
 
-    async def rule(self, question: Question, where: Located) -> list[Pair]:
-        """Pairs of the numbers shown. Raises `Stopped`."""
+    async def rule(self, question: Question, where: LocalChange) -> list[Pair]:
+        """Pairs of the numbers shown. Raises `AgentStopped`."""
         with Repository(where.clone) as repository:
             trusted = Snapshot(repository, where.revisions.trusted)
             change = await to_thread(load_change, trusted, where.revisions, ())
             text = brief.join(await to_thread(question.code, change), question.text)
-            context = Context(Graph(change), self.config, Models(self.model, self.model), self.listener)
+            context = AgentContext(Graph(change), self.config, Models(self.model, self.model), self.listener)
             budget = Budget(_ROUNDS * self.model.context_tokens, _ROUNDS, self.config.limits.seconds)
-            agent = Agent("judge", _JUDGE, self.model, Desk(change, context.graph), budget, context)
+            agent = Agent("judge", _JUDGE, self.model, AgentState(change, context.graph), budget, context)
             ruling = await agent.run(text)
         assert isinstance(ruling, Match)
         return [(pair.finding, pair.reference) for pair in ruling.pairs]

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.evaluation.trial import Trial
-from reviewers.agent.model import Usage
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 from reviewers.git.history import Landed
 from reviewers.git.repository import Repository
-from reviewers.report import Quote, Report
+from reviewers.llm.model import Usage
+from reviewers.review.report import Estimate, Report
 
 
 @dataclass(frozen=True)
 class Replayed:
     change: Landed
-    quote: Quote | None = None
+    quote: Estimate | None = None
     report: Report | None = None  # none in an estimate, or where the gate held it
     error: str | None = None
     seconds: float = 0
@@ -31,13 +31,13 @@ class Replayed:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class EstimateTotal:
     tokens: int
     cost: float | None
     ceiling: int
 
     @classmethod
-    def of(cls, changes: Sequence[Replayed]) -> "Estimate":
+    def of(cls, changes: Sequence[Replayed]) -> "EstimateTotal":
         quotes = [change.quote for change in changes if change.quote]
         sums = sum((Usage(input_tokens=q.estimated_tokens, cost=q.estimated_cost) for q in quotes), Usage())
         return cls(sums.tokens, sums.cost, sum(quote.ceiling for quote in quotes))
@@ -53,8 +53,8 @@ class Totals:
     optional_remarks: int
     seconds: float
     usage: Usage
-    estimate_within_gate: Estimate
-    estimate_behind_gate: Estimate
+    estimate_within_gate: EstimateTotal
+    estimate_behind_gate: EstimateTotal
 
     @classmethod
     def of(cls, changes: Sequence[Replayed]) -> "Totals":
@@ -69,8 +69,8 @@ class Totals:
             optional_remarks=kinds.count(False),
             seconds=round(sum(change.seconds for change in changes), 3),
             usage=sum((report.usage for report in reports), Usage()),
-            estimate_within_gate=Estimate.of([change for change in changes if not change.gate_asks]),
-            estimate_behind_gate=Estimate.of([change for change in changes if change.gate_asks]),
+            estimate_within_gate=EstimateTotal.of([change for change in changes if not change.gate_asks]),
+            estimate_behind_gate=EstimateTotal.of([change for change in changes if change.gate_asks]),
         )
 
 

@@ -5,22 +5,22 @@ from asyncio import to_thread
 from dataclasses import dataclass
 
 from bot.evaluation.cases import Attempt, Case, Remark
-from bot.evaluation.clones import Located
+from bot.evaluation.clones import LocalChange
 from bot.evaluation.folder import Folder
 from bot.evaluation.judge import Judge, Question
 from bot.evaluation.matching import Pair, near_pairs
 from bot.evaluation.trial import Trial
-from reviewers.agent.loop import Stopped
-from reviewers.digest import digest
-from reviewers.errors import InputError
-from reviewers.findings import Finding
+from reviewers.agent.loop import AgentStopped
+from reviewers.base.digest import digest
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable
+from reviewers.findings.finding import Finding
 from reviewers.git.repository import Repository
-from reviewers.report import Report
-from reviewers.text import printable
+from reviewers.review.report import Report
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     case: Case
     attempt: Attempt
     pairs: list[Pair]  # the labels are the valid ones, then the rejected
@@ -33,16 +33,16 @@ class Runner:
     judge: Judge | None
     tolerance: int
     folder: Folder
-    located: dict[str, Located]
+    located: dict[str, LocalChange]
 
-    async def run(self, case: Case) -> Result:
+    async def run(self, case: Case) -> CaseResult:
         attempt = await self._attempt(case)
         if attempt.failure:
-            return Result(case, attempt, [], attempt.failure)
+            return CaseResult(case, attempt, [], attempt.failure)
         try:
-            return Result(case, attempt, await self._pairs(case, attempt))
-        except (Stopped, InputError) as error:
-            return Result(case, attempt, [], f"the judge failed: {error}")
+            return CaseResult(case, attempt, await self._pairs(case, attempt))
+        except (AgentStopped, InputError) as error:
+            return CaseResult(case, attempt, [], f"the judge failed: {error}")
 
     async def _attempt(self, case: Case) -> Attempt:
         if isinstance(self.source, dict):
@@ -71,7 +71,7 @@ class Runner:
         return pairs
 
 
-async def _review(trial: Trial, case: Case, where: Located) -> Attempt:
+async def _review(trial: Trial, case: Case, where: LocalChange) -> Attempt:
     """The reviewer is given the change and its description, never a label."""
     started = time.monotonic()
     try:

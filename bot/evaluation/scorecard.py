@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.evaluation.cases import Remark
-from bot.evaluation.runner import Result
+from bot.evaluation.runner import CaseResult
 from bot.evaluation.scores import (
     RESAMPLES,
     SPENDING,
@@ -18,8 +18,8 @@ from bot.evaluation.scores import (
     overall,
     score,
 )
-from reviewers.agent.model import Usage
-from reviewers.text import count, priced, printable
+from reviewers.base.text import count, priced, printable
+from reviewers.llm.model import Usage
 
 _RATES = {"precision": "precision %", "recall": "recall %", "f1": "F1"}
 _SPENDING_FORMATS = dict(zip(SPENDING, (".1f", ",.0f", ",.0f", ".3f", ".1f"), strict=True))
@@ -35,7 +35,7 @@ class Method:
 
 
 class Scorecard:
-    def __init__(self, method: Method, results: Sequence[Result], judging: Usage) -> None:
+    def __init__(self, method: Method, results: Sequence[CaseResult], judging: Usage) -> None:
         self.method, self.judging = method, judging
         self.unscored = [result for result in results if result.failure]
         self.scored = [score(r, defects_only=method.score == "defects") for r in results if not r.failure]

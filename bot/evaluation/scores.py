@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from bot.evaluation.cases import Attempt, Case, Remark
 from bot.evaluation.matching import one_to_one
-from bot.evaluation.runner import Result
-from reviewers.findings import SEVERITIES
+from bot.evaluation.runner import CaseResult
+from reviewers.findings.finding import SEVERITIES
 
 T = TypeVar("T")
 RESAMPLES = 1000
@@ -56,7 +56,7 @@ class Group:
     figures: dict[str, Figure]
 
 
-def score(result: Result, *, defects_only: bool) -> Scored:
+def score(result: CaseResult, *, defects_only: bool) -> Scored:
     findings, labels = (
         {at: remark for at, remark in enumerate(remarks) if remark.is_defect or not defects_only}
         for remarks in (result.attempt.findings, result.case.valid)

@@ -9,22 +9,22 @@ from typing import Any, NamedTuple, Self
 
 import reviewers
 from bot.evaluation.cases import read_bytes
-from reviewers.agent.model import Models
-from reviewers.change import Change
-from reviewers.config import Config, Depth
-from reviewers.digest import digest
+from reviewers.base.config import Config, Depth
+from reviewers.base.digest import digest
+from reviewers.change.change import Change
 from reviewers.git.history import commit_with
 from reviewers.git.repository import Repository
+from reviewers.git.scope import Range
 from reviewers.git.snapshot import Snapshot
-from reviewers.memory import NoMemory
+from reviewers.llm.model import Models
 from reviewers.pipeline import review
-from reviewers.preflight import quote_for
 from reviewers.prepare import prepare
-from reviewers.report import History, Quote, Report
+from reviewers.review.cache import NoCache
+from reviewers.review.preflight import estimate_for
+from reviewers.review.report import Estimate, History, Report
+from reviewers.review.units import plan_work
 from reviewers.rules.layers import RULES_FILES
 from reviewers.rules.parse import parse_rules
-from reviewers.scope import Range
-from reviewers.units import divide
 
 
 class Ready(NamedTuple):
@@ -71,9 +71,9 @@ class Trial:
         config = replace(prepared.config, depth=self.depth or prepared.config.depth)
         return Ready(replace(prepared.change, description=description), config)
 
-    async def quote(self, ready: Ready) -> Quote:
-        work = await to_thread(divide, *ready, self.models, NoMemory(), whole=False)
-        return await to_thread(quote_for, work, ready.config, self.models, History())
+    async def quote(self, ready: Ready) -> Estimate:
+        work = await to_thread(plan_work, *ready, self.models, NoCache(), whole=False)
+        return await to_thread(estimate_for, work, ready.config, self.models, History())
 
     async def review(self, ready: Ready, *, confirmed: bool) -> Report:
         report = await review(*ready, self.models)

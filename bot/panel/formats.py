@@ -6,7 +6,7 @@ import time
 from markupsafe import Markup
 
 from bot.store.run_tables import DAY_SECONDS
-from reviewers.text import printable
+from reviewers.base.text import printable
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _MAYBE_UNPRINTABLE = re.compile(r"[^\t\n -~]+")

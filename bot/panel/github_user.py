@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-from bot.panel.visitors import Refusal
+from bot.panel.auth import AccessDenied
 from handlers.github.hosts import Hosts
 
 _HEADERS = {"Accept": "application/json", "User-Agent": "Linepin", "X-GitHub-Api-Version": "2022-11-28"}
@@ -77,5 +77,5 @@ def _is_one_installation_shut(response: httpx.Response) -> bool:
     return shut and response.url.path.endswith("/repositories")
 
 
-def _unavailable(cause: str) -> Refusal:
-    return Refusal(503, "Your access could not be checked", f"{cause}. Try again in a moment.")
+def _unavailable(cause: str) -> AccessDenied:
+    return AccessDenied(503, "Your access could not be checked", f"{cause}. Try again in a moment.")

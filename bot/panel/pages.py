@@ -7,14 +7,14 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, ValidationError
 from starlette.requests import Request
 
+from bot.panel.auth import AccessDenied
 from bot.panel.records import Records
-from bot.panel.story import Story
+from bot.panel.timeline import Timeline
 from bot.panel.trends import FATES, Trends
-from bot.panel.visitors import Refusal
-from reviewers.report import Status
+from reviewers.review.report import ReportStatus
 
 PAGE_SIZE = 50
-Outcome = Literal["running", Status, "answered", "done", "cancelled", "failed", "interrupted"]
+RunOutcome = Literal["running", ReportStatus, "answered", "done", "cancelled", "failed", "interrupted"]
 Number = Annotated[int, Field(gt=0, lt=2**31)]
 Values = dict[str, Any]
 
@@ -22,7 +22,7 @@ Values = dict[str, Any]
 class Filters(BaseModel):
     repository: str | None = None
     pull: Annotated[Number, BeforeValidator(lambda text: text.removeprefix("#"))] | None = None
-    outcome: Outcome | None = None
+    outcome: RunOutcome | None = None
     weeks: Annotated[int, Field(ge=1, le=13)] = 4
     # Where a page starts: after this run, or after this convention.
     before: FiniteFloat | None = None
@@ -42,7 +42,7 @@ def runs(request: Request, records: Records) -> Values:
     return {
         "filters": filters,
         "rows": rows,
-        "outcomes": get_args(Outcome),
+        "outcomes": get_args(RunOutcome),
         "older": filters.query(before=rows[-1].started_at, id=rows[-1].id) if found[PAGE_SIZE:] else None,
         "live": filters.before is None or any(row.outcome == "running" for row in rows),
     }
@@ -55,7 +55,7 @@ def run(request: Request, records: Records) -> Values:
     return {
         "run": found,
         "report": found.report,
-        "story": Story(found, records.events(found)),
+        "story": Timeline(found, records.events(found)),
         "latest": records.latest_states(found),
         "live": found.outcome == "running",
     }
@@ -81,7 +81,9 @@ def _filters(request: Request, records: Records) -> Filters:
         filters = Filters.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise Refusal(400, "That filter is not valid", f"`{problem['loc'][0]}`: {problem['msg']}.") from None
+        raise AccessDenied(
+            400, "That filter is not valid", f"`{problem['loc'][0]}`: {problem['msg']}."
+        ) from None
     if filters.repository:
         filters.repository = records.narrow_to(filters.repository)
         if not filters.repository:
@@ -89,6 +91,8 @@ def _filters(request: Request, records: Records) -> Filters:
     return filters
 
 
-def _not_found(what: str) -> Refusal:
+def _not_found(what: str) -> AccessDenied:
     """The same for what is missing and what is forbidden, so that neither gives the other away."""
-    return Refusal(404, f"No such {what}", "It is not recorded here, or you cannot write to the repository.")
+    return AccessDenied(
+        404, f"No such {what}", "It is not recorded here, or you cannot write to the repository."
+    )

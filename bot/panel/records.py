@@ -8,12 +8,12 @@ from typing import Annotated, Any, cast
 from pydantic import Discriminator
 from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, case, func, or_, select
 
-from bot.panel.visitors import Visitor
+from bot.panel.auth import Visitor
 from bot.store.database import decode
 from bot.store.run_tables import finding_weeks, run_days, run_events, run_findings, run_sources, runs
 from bot.store.tables import conventions
-from reviewers.events import Event
-from reviewers.recording import SILENCE_SECONDS, Run
+from reviewers.agent.events import Event
+from reviewers.review.recording import SILENCE_SECONDS, Run
 
 _EVENT = cast(type[Event], Annotated[Event, Discriminator("kind")])
 _LISTED = (

@@ -4,16 +4,16 @@ import stat
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
 
-from bot.server_settings import ServerSettings, SetupSettings
-from bot.settings import load
+from bot.settings.credentials import credentials_file
+from bot.settings.engine import load
+from bot.settings.server import ServerSettings, SetupSettings
 from bot.setup.checkup import Diagnosis
-from bot.setup.credentials import credentials_file
 from bot.setup.manifest import base_manifest
 from handlers.github.app import App
-from handlers.github.client import Client, Connection, Refused, Unavailable
+from handlers.github.client import Client, Connection, GitHubRefused, GitHubUnavailable
 from handlers.github.hosts import Hosts
-from reviewers.errors import InputError
-from reviewers.text import count
+from reviewers.base.errors import InputError
+from reviewers.base.text import count
 
 _LEVELS = {None: 0, "read": 1, "write": 2, "admin": 3}
 _SET_UP = "Run `linepin serve` and open the link that it prints, or see docs/setup.md."
@@ -35,11 +35,14 @@ async def check_app() -> AsyncIterator[Diagnosis]:
         client = App(connection, settings.app_id, settings.pem, _unpaced).client
         async for diagnosis in _on_github(client, settings):
             yield diagnosis
-    except Unavailable as error:
+    except GitHubUnavailable as error:
         yield Diagnosis(
             "FAIL", "GitHub", str(error), "Check LINEPIN_GITHUB_URL, the network and HTTPS_PROXY."
         )
-    except (Refused, ValueError) as error:  # the latter from a server that is not GitHub, and answers in HTML
+    except (
+        GitHubRefused,
+        ValueError,
+    ) as error:  # the latter from a server that is not GitHub, and answers in HTML
         mend = f"Check the clock, and that the App ID and key are of one App on {settings.github_url}."
         yield Diagnosis("FAIL", "credentials", str(error), mend)
     finally:
@@ -67,7 +70,7 @@ async def _on_github(client: Client, settings: ServerSettings) -> AsyncIterator[
     try:
         yield _webhook(await client.get("/app/hook/config"), settings, page)
         yield _deliveries(await client.get("/app/hook/deliveries", per_page=1), page)
-    except Refused as refusal:
+    except GitHubRefused as refusal:
         if refusal.status != 404:  # what an App without a webhook gets
             raise
         yield _webhook({}, settings, page)

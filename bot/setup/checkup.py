@@ -9,17 +9,17 @@ from typing import Literal
 
 from sqlalchemy.exc import DBAPIError
 
-from bot.models import bound_models
-from bot.settings import Settings
+from bot.settings.engine import Settings
+from bot.settings.models import bound_models
 from bot.store.database import open_database
-from reviewers.agent.endpoint import Address
-from reviewers.agent.model import ModelError, Prompt, Request, ToolSpec
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 from reviewers.git.repository import run_git
+from reviewers.llm.endpoint import ModelSpec
+from reviewers.llm.model import ModelError, ModelRequest, Prompt, ToolSpec
 
 _OLDEST_GIT = (2, 31)  # for settings in the environment, which keep tokens out of arguments
 _MODEL_SECONDS = 60
-_PROBE = Request(
+_PROBE = ModelRequest(
     "You are being tested for tool calls.",
     [Prompt("Call the tool `answer`, with the text `ready`.")],
     [
@@ -74,7 +74,7 @@ async def check_database(settings: Settings) -> AsyncIterator[Diagnosis]:
 async def check_models(settings: Settings) -> AsyncIterator[Diagnosis]:
     mend = "Set LINEPIN_MODEL to provider:name, and LINEPIN_MODEL_KEY; docs/models.md has examples."
     try:
-        addresses = settings.addresses()
+        addresses = settings.model_specs()
     except InputError as error:
         yield Diagnosis("FAIL", "model", str(error), mend)
         return
@@ -86,7 +86,7 @@ async def check_models(settings: Settings) -> AsyncIterator[Diagnosis]:
         yield await _try_model(address)
 
 
-async def _try_model(address: Address) -> Diagnosis:
+async def _try_model(address: ModelSpec) -> Diagnosis:
     name, mend = f"{address.provider}:{address.name}", "Check its name, its key and LINEPIN_MODEL_URL."
     try:
         async with bound_models((address, address)) as models:

@@ -6,10 +6,10 @@ import tempfile
 
 import uvicorn
 
-from bot.server_settings import SetupSettings
-from bot.settings import load
+from bot.settings.engine import load
+from bot.settings.server import SetupSettings
 from bot.setup.wizard import Wizard
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 
 
 async def ensure_credentials(listener: socket.socket) -> None:
@@ -17,7 +17,7 @@ async def ensure_credentials(listener: socket.socket) -> None:
     if settings.has_credentials:
         return
     # Whatever would stop the server should do so before an App is created for it.
-    settings.addresses()
+    settings.model_specs()
     _ensure_writable(settings)
 
     def finish(install_url: str) -> None:

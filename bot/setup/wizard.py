@@ -21,10 +21,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from bot.server_settings import SetupSettings
-from bot.setup.credentials import credentials_file, write_credentials
+from bot.settings.credentials import credentials_file, write_credentials
+from bot.settings.server import SetupSettings
 from bot.setup.manifest import MAX_NAME, Choices, base_manifest, is_private
-from handlers.github.client import Connection, Refused, Unavailable
+from handlers.github.client import Connection, GitHubRefused, GitHubUnavailable
 from handlers.github.hosts import Hosts
 
 _PAGES = Environment(
@@ -93,9 +93,9 @@ class Wizard:
             app = attempt.app = attempt.app or await self._redeem(code)
             self._ensure_open()
             write_credentials(self._settings.data_dir, self._credentials(app, attempt.choices))
-        except Refused as error:
+        except GitHubRefused as error:
             return _page("failed", 502, cause=str(error), may_retry=False)
-        except (Unavailable, OSError) as error:
+        except (GitHubUnavailable, OSError) as error:
             return _page("failed", 503, cause=str(error), may_retry=True)
         self.finished, install_url = True, f"{app['html_url']}/installations/new"
         self._on_finish(install_url)

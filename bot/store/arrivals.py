@@ -4,7 +4,7 @@ from sqlalchemy import Engine
 
 from bot.store.database import insert_into
 from bot.store.tables import arrivals
-from handlers.triggers import Trigger
+from handlers.events.triggers import Trigger
 
 
 def place_in_line(engine: Engine, trigger: Trigger) -> int:

@@ -3,10 +3,10 @@ from sqlalchemy import Engine, select
 from bot.store.database import threaded
 from bot.store.tables import conventions
 from handlers.github.payloads import Repo
-from handlers.services import Convention
+from handlers.pull.services import Convention
 
 
-class Conventions:
+class SqlConventions:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 

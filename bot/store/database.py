@@ -30,7 +30,7 @@ from sqlalchemy.exc import TimeoutError as PoolExhausted
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, stop_after_delay, wait_fixed
 
 from bot.store.sqlite_turns import CONNECT_ARGUMENTS
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 REVISION = max(file.name[1:5] for file in _MIGRATIONS.glob("versions/v*.py"))  # v0001_name.py

@@ -7,7 +7,7 @@ from bot.store.database import OUTAGES, again_if_cut_off, insert_into, threaded
 from bot.store.tables import spend
 
 
-class Ledger:
+class SqlLedger:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 

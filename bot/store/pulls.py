@@ -5,10 +5,10 @@ from sqlalchemy import Engine, select
 from bot.store.database import decode, encode, threaded, upsert
 from bot.store.tables import pulls
 from handlers.github.payloads import Repo
-from handlers.state import Controls, PullState
+from handlers.pull.state import Controls, PullState
 
 
-class Pulls:
+class SqlPulls:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 

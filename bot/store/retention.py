@@ -6,9 +6,9 @@ from sqlalchemy import Engine, select, union
 
 from bot.store.database import threaded
 from bot.store.run_tables import DAY_SECONDS
-from bot.store.runs import Runs
+from bot.store.runs import SqlRunLog
 from bot.store.tables import arrivals, conventions, pulls, results, spend, write_turns
-from handlers.spend import OUTSIDERS
+from handlers.pull.spend import OUTSIDERS
 
 # An open pull request's row holds its pause and its dismissals, so it outlives the retention period.
 _IDLE_PULL_SECONDS = 365 * DAY_SECONDS
@@ -17,7 +17,7 @@ _WITH_REPOSITORY = (arrivals, conventions, pulls)
 
 class Retention:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._runs = engine, Runs(engine)
+        self._engine, self._runs = engine, SqlRunLog(engine)
 
     async def delete_before(self, moment: float) -> None:
         await self._runs.delete(before=moment)

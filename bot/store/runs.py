@@ -18,15 +18,15 @@ from bot.store.run_tables import (
     runs,
     week_of,
 )
-from reviewers.events import Event
-from reviewers.findings import Finding
-from reviewers.recording import Run
-from reviewers.text import printable
+from reviewers.agent.events import Event
+from reviewers.base.text import printable
+from reviewers.findings.finding import Finding
+from reviewers.review.recording import Run
 
 _COPIED = ("id", "installation", "repository_id", "pull", "started_at", "finished_at", "outcome")
 
 
-class Runs:
+class SqlRunLog:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 

@@ -2,19 +2,23 @@
 
 from sqlalchemy import Engine
 
-from bot.store.conventions import Conventions
-from bot.store.ledger import Ledger
+from bot.store.conventions import SqlConventions
+from bot.store.ledger import SqlLedger
 from bot.store.pacing import Pacing
-from bot.store.pulls import Pulls
-from bot.store.results import Results
-from bot.store.runs import Runs
+from bot.store.pulls import SqlPulls
+from bot.store.results import SqlReviewCache
+from bot.store.runs import SqlRunLog
 
 
-class Store:
+class SqlStore:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.pulls, self.conventions, self.ledger = Pulls(engine), Conventions(engine), Ledger(engine)
-        self.runs, self.pacing = Runs(engine), Pacing(engine)
+        self.pulls, self.conventions, self.ledger = (
+            SqlPulls(engine),
+            SqlConventions(engine),
+            SqlLedger(engine),
+        )
+        self.runs, self.pacing = SqlRunLog(engine), Pacing(engine)
 
-    def memory(self, subject: str, fresh_since: float = 0) -> Results:
-        return Results(self.engine, subject, fresh_since)
+    def review_cache(self, subject: str, fresh_since: float = 0) -> SqlReviewCache:
+        return SqlReviewCache(self.engine, subject, fresh_since)

@@ -29,7 +29,7 @@ _LIMITED = "GitHub's rate limit was reached"
 _backoff = wait_exponential(0.5, max=10)
 
 
-class Refused(Exception):
+class GitHubRefused(Exception):
     """GitHub said no, and would again."""
 
     def __init__(self, status: int, message: str) -> None:
@@ -37,7 +37,7 @@ class Refused(Exception):
         self.status = status
 
 
-class Unavailable(Exception):
+class GitHubUnavailable(Exception):
     """GitHub may say yes later."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
@@ -90,22 +90,22 @@ class Connection:
         try:
             return (await github.arequest(method, url, headers=_HEADERS, **options)).raw_response
         except RateLimitExceeded as error:
-            raise Unavailable(_LIMITED, error.retry_after.total_seconds() or None) from None
+            raise GitHubUnavailable(_LIMITED, error.retry_after.total_seconds() or None) from None
         except RequestFailed as error:
             raise _failure(error.response.raw_response) from None
         except RequestError as error:
-            raise Unavailable(f"GitHub could not be reached ({type(error.exc).__name__})") from None
+            raise GitHubUnavailable(f"GitHub could not be reached ({type(error.exc).__name__})") from None
 
 
 def _failure(response: httpx.Response) -> Exception:
     status, text = response.status_code, " ".join(response.text[:300].split())
     if status >= 500:
         wait = response.headers.get("Retry-After", "")
-        return Unavailable(f"GitHub answered {status}", int(wait) if wait.isdecimal() else None)
+        return GitHubUnavailable(f"GitHub answered {status}", int(wait) if wait.isdecimal() else None)
     if status == 429 or (status in (403, 422) and ("rate limit" in text or "too quickly" in text)):
-        return Unavailable(_LIMITED, None if status == 422 else _RATE_LIMIT_SECONDS)
+        return GitHubUnavailable(_LIMITED, None if status == 422 else _RATE_LIMIT_SECONDS)
     needs = response.headers.get("X-Accepted-GitHub-Permissions") if status == 403 else None
-    return Refused(status, f"the App needs the permission {needs}" if needs else text)
+    return GitHubRefused(status, f"the App needs the permission {needs}" if needs else text)
 
 
 class Client:
@@ -143,7 +143,7 @@ class Client:
             reply = (await self.request("POST", url, json=body)).json()
         if errors := reply.get("errors"):
             limited = errors[0].get("type") == "RATE_LIMITED"
-            raise Unavailable(_LIMITED) if limited else Refused(200, errors[0]["message"])
+            raise GitHubUnavailable(_LIMITED) if limited else GitHubRefused(200, errors[0]["message"])
         return reply["data"]
 
     async def request(self, method: str, url: str, **options: Any) -> httpx.Response:
@@ -156,7 +156,7 @@ class Client:
     async def _send(self, method: str, url: str, **options: Any) -> httpx.Response:
         try:
             return await self.connection.send(await self.credentials.auth(), method, url, **options)
-        except Refused as refusal:
+        except GitHubRefused as refusal:
             if refusal.status != 401 or not self.credentials.expire():
                 raise
             return await self.connection.send(await self.credentials.auth(), method, url, **options)
@@ -164,12 +164,12 @@ class Client:
 
 def _attempts(longest_pause: float) -> AsyncRetrying:
     retry = retry_if_exception(
-        lambda error: isinstance(error, Unavailable) and (error.retry_after or 0) <= longest_pause
+        lambda error: isinstance(error, GitHubUnavailable) and (error.retry_after or 0) <= longest_pause
     )
     return AsyncRetrying(retry=retry, wait=_pause, stop=stop_after_attempt(_ATTEMPTS), reraise=True)
 
 
 def _pause(state: RetryCallState) -> float:
     error = state.outcome and state.outcome.exception()
-    asked_for = error.retry_after if isinstance(error, Unavailable) else None
+    asked_for = error.retry_after if isinstance(error, GitHubUnavailable) else None
     return _backoff(state) if asked_for is None else asked_for

@@ -8,7 +8,7 @@ from typing import Any
 from githubkit.auth import BaseAuthStrategy, TokenAuthStrategy
 
 from handlers.github.app import App, RepoCredentials, Token
-from handlers.github.client import Client, Connection, Refused
+from handlers.github.client import Client, Connection, GitHubRefused
 from handlers.github.payloads import Repo
 
 NO_INSTALLATION = 0
@@ -46,7 +46,7 @@ class _ChecksOptional(Client):
         try:
             if not (is_check and self.checks_refused):
                 return await super().write(method, url, body, find=find)
-        except Refused as refusal:
+        except GitHubRefused as refusal:
             if not is_check or refusal.status != 403:
                 raise
             self.checks_refused = True
@@ -72,7 +72,7 @@ class PlainToken(App):
     async def _person(self) -> str | None:
         try:
             return str((await self.client.get("/user"))["login"])
-        except Refused as refusal:
+        except GitHubRefused as refusal:
             if refusal.status != 403:  # which is what any token of an App gets
                 raise
         return None

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from handlers.github.app import App
-from handlers.github.client import Client, Refused
+from handlers.github.client import Client, GitHubRefused
+from handlers.github.markers import Marker, read_marker
 from handlers.github.payloads import Comment, Issue, Pull, Repo
 from handlers.github.plain_token import PlainToken
-from handlers.markers import Marker, read_marker
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 from reviewers.git.mirror import Remote
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $cursor: String) {
@@ -58,7 +58,7 @@ class PullApi:
         """Asked each time: a payload's author_association does not imply write access."""
         try:
             access = await self.client.get(f"{self.root}/collaborators/{quote(login, safe='')}/permission")
-        except Refused as refusal:
+        except GitHubRefused as refusal:
             # Only a token with write access may ask.
             if refusal.status == 404 or (refusal.status == 403 and self.is_serverless):
                 return False
@@ -68,7 +68,7 @@ class PullApi:
     async def patches(self, paths: Collection[str]) -> dict[str, str]:
         """GitHub's own hunks for these files. They can differ from git's, and only they take comments."""
         patches: dict[str, str] = {}
-        with suppress(Refused):  # a diff too large for GitHub to list leaves its findings unpinned
+        with suppress(GitHubRefused):  # a diff too large for GitHub to list leaves its findings unpinned
             async for file in self.client.each(f"{self.pull_url}/files"):
                 if file["filename"] in paths:
                     patches[file["filename"]] = file.get("patch") or ""

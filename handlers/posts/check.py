@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from handlers.decide import SUPERSEDED
-from handlers.github.client import Refused, Unavailable
-from handlers.job import Job
+from handlers.github.client import GitHubRefused, GitHubUnavailable
 from handlers.posts import markdown
-from handlers.state import OpenCheck, Verdict
-from reviewers.text import printable, shorten
+from handlers.pull.decide import SUPERSEDED
+from handlers.pull.job import Job
+from handlers.pull.state import OpenCheck, Verdict
+from reviewers.base.text import printable, shorten
 
 NAME = "Linepin"
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Check:
                 await earlier
             try:
                 await self._write({"status": status})
-            except (Unavailable, Refused) as error:
+            except (GitHubUnavailable, GitHubRefused) as error:
                 log.warning("the check could not be shown as %s: %s", status, error)
 
         self._pending = asyncio.create_task(show())

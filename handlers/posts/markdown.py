@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reviewers.text import printable
+from reviewers.base.text import printable
 
 _BREAK = "\N{ZERO WIDTH SPACE}"  # backslashes stop neither mentions nor links; this does
 _FENCED = re.compile(r"^ {0,3}(`{3,})([\w+#-]*)[ \t]*\n(.*?)\n? {0,3}\1`*[ \t]*$", re.MULTILINE | re.DOTALL)

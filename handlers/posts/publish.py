@@ -1,9 +1,9 @@
-from handlers.decide import verdict_of
-from handlers.job import Job
 from handlers.posts.check import Check
-from handlers.posts.memo import seal_of
+from handlers.posts.embedded_state import seal_of
 from handlers.posts.status import show_status, status_text
 from handlers.posts.threads import sync_threads
+from handlers.pull.decide import verdict_of
+from handlers.pull.job import Job
 
 
 async def publish(job: Job, check: Check, *, settles: bool = True) -> None:

@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from handlers.github.client import Refused
-from handlers.job import Job
-from handlers.markers import Marker
+from handlers.github.client import GitHubRefused
+from handlers.github.markers import Marker
 from handlers.posts import markdown
-from handlers.posts.memo import memo_of, trusted_memo
+from handlers.posts.embedded_state import memo_of, trusted_memo
 from handlers.posts.threads import headline
-from handlers.state import PullState, Verdict
-from reviewers.findings import Finding
-from reviewers.recording import Recorder
-from reviewers.report import FileOutcome, Quote, Report
-from reviewers.text import count, priced
+from handlers.pull.job import Job
+from handlers.pull.state import PullState, Verdict
+from reviewers.base.text import count, priced
+from reviewers.findings.finding import Finding
+from reviewers.review.recording import Recorder
+from reviewers.review.report import Estimate, FileOutcome, Report
 
 _MARKER = Marker("status", "pull")
 # Together these stay below GitHub's 65,535 bytes.
@@ -27,7 +27,7 @@ async def show_status(job: Job, text: str) -> None:
     if state.status_comment:
         try:
             return await job.api.edit(state.status_comment, body, inline=False)
-        except Refused as refusal:
+        except GitHubRefused as refusal:
             if refusal.status != 404:  # somebody deleted it
                 raise
     comment = await job.api.comment_once(_MARKER, text)
@@ -69,7 +69,7 @@ def status_text(state: PullState, verdict: Verdict) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _gate(quote: Quote) -> str:
+def _gate(quote: Estimate) -> str:
     size = quote.size
     cost = (
         f"The estimate is {priced(quote.estimated_tokens, quote.estimated_cost)}, "

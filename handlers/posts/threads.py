@@ -6,15 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
-from handlers.github.client import Refused
+from handlers.github.client import GitHubRefused
+from handlers.github.markers import Marker, read_marker
 from handlers.github.payloads import Comment
-from handlers.job import Job
-from handlers.markers import Marker, read_marker
 from handlers.posts import markdown
-from handlers.state import PullState
-from reviewers.diff import Hunk, parse_hunks
-from reviewers.findings import Finding, State
-from reviewers.text import count
+from handlers.pull.job import Job
+from handlers.pull.state import PullState
+from reviewers.base.text import count
+from reviewers.findings.finding import Finding, FindingState
+from reviewers.git.diff import Hunk, parse_hunks
 
 log = logging.getLogger(__name__)
 _CLOSED = {"fixed": "Fixed", "dismissed": "Dismissed", "withdrawn": "Withdrawn"}
@@ -46,7 +46,9 @@ def adopt_threads(state: PullState, existing: dict[str, Comment]) -> None:
     shown = {marker.key: marker.state for marker in markers}
     news = {id: said for id, said in shown.items() if state.threads.get(id) != said}
     state.threads |= news
-    state.restate({id: cast(State, said) for id, said in news.items() if said in ("dismissed", "withdrawn")})
+    state.restate(
+        {id: cast(FindingState, said) for id, said in news.items() if said in ("dismissed", "withdrawn")}
+    )
 
 
 async def _open_threads(job: Job, new: Sequence[Finding], existing: dict[str, Comment]) -> None:
@@ -78,7 +80,7 @@ async def _post_review(job: Job, comments: dict[str, dict[str, Any]]) -> list[st
     }
     try:
         await job.api.client.write("POST", f"{job.api.pull_url}/reviews", review, find=find)
-    except Refused as refusal:
+    except GitHubRefused as refusal:
         if refusal.status != 422:
             raise
         # GitHub rejects a whole review for one anchor, and does not say which.
@@ -110,7 +112,7 @@ async def _update_threads(job: Job, findings: Sequence[Finding], existing: dict[
             await job.api.edit(comment.id, _body(replace(finding, committable=False)), inline=True)
             node, closed = nodes.get(comment.id), finding.state != "open"
             if node and node.resolved != closed:
-                with suppress(Refused):
+                with suppress(GitHubRefused):
                     await job.api.set_resolved(node, closed)
         job.state.threads[finding.id] = finding.state
 

@@ -12,15 +12,15 @@ from typing import Literal
 from pydantic import ValidationError
 
 from reviewers.agent.budget import MIN_OUTPUT_TOKENS, Budget
-from reviewers.agent.desk import Desk
-from reviewers.agent.model import Call, Model, ModelError, Prompt, Reply, Request
+from reviewers.agent.context import AgentContext
+from reviewers.agent.events import AgentEnded, AgentStarted, Found, RoundEnded, Spent, ToolUse
 from reviewers.agent.roles import Role
-from reviewers.agent.tool import Forbidden, Refusal, Tool, spec_of
-from reviewers.context import Context
-from reviewers.errors import InputError
-from reviewers.events import AgentEnded, AgentStarted, Found, RoundEnded, Spent, ToolUse
-from reviewers.secrets import mask
-from reviewers.text import CHARACTERS_PER_TOKEN, shorten, tokens_in
+from reviewers.agent.state import AgentState
+from reviewers.agent.tools.tool import Tool, ToolError, ToolForbidden, spec_of
+from reviewers.base.errors import InputError
+from reviewers.base.secrets import mask
+from reviewers.base.text import CHARACTERS_PER_TOKEN, shorten, tokens_in
+from reviewers.llm.model import Model, ModelError, ModelReply, ModelRequest, Prompt, ToolCall
 
 _NARROW = "Most of your budget is spent: check only what matters most, then conclude."
 _LAST = "This is your last round: report and conclude now."
@@ -31,20 +31,20 @@ _RECORDED_CHARACTERS = 300
 _JSON_ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})')
 
 
-class Stopped(Exception):
+class AgentStopped(Exception):
     """The subagent ended without concluding. The message is fit to publish."""
 
 
 @dataclass
 class _Answer:
-    call: Call
+    call: ToolCall
     text: str = ""
     refusal: Exception | None = None
     guidance: str | None = None
 
     @property
     def needs_repair(self) -> bool:
-        return self.refusal is not None and not isinstance(self.refusal, Forbidden)
+        return self.refusal is not None and not isinstance(self.refusal, ToolForbidden)
 
     def as_recorded(self) -> ToolUse:
         # JSON's escapes would hide a secret that follows a line break.
@@ -54,13 +54,15 @@ class _Answer:
 
 
 class Agent:
-    def __init__(self, name: str, role: Role, model: Model, desk: Desk, budget: Budget, context: Context):
+    def __init__(
+        self, name: str, role: Role, model: Model, state: AgentState, budget: Budget, context: AgentContext
+    ):
         self.name, self.role, self.model = name, role, model
-        self.desk, self.budget, self.context = desk, budget, context
+        self.state, self.budget, self.context = state, budget, context
         self._tools = {spec_of(tool).name: tool for tool in role.tools}
-        self._turns: list[Prompt | Reply] = []
+        self._turns: list[Prompt | ModelReply] = []
         self._size = tokens_in(role.prompt + json.dumps([asdict(spec_of(tool)) for tool in role.tools]))
-        self._repeats = Counter[Call]()
+        self._repeats = Counter[ToolCall]()
         self._unrepaired = 0
         self._was_told = False
 
@@ -79,17 +81,17 @@ class Agent:
     async def _work(self, prompt: Prompt) -> Tool:
         try:
             async with asyncio.timeout(self.budget.seconds_left):
-                while not self.desk.conclusion:
+                while not self.state.conclusion:
                     prompt = await self._round(prompt)
         except TimeoutError as error:
-            raise Stopped(f"it timed out after {self.budget.seconds:g} s") from error
+            raise AgentStopped(f"it timed out after {self.budget.seconds:g} s") from error
         except ModelError as error:
-            raise Stopped(str(error)) from error
-        return self.desk.conclusion
+            raise AgentStopped(str(error)) from error
+        return self.state.conclusion
 
     async def _round(self, prompt: Prompt) -> Prompt:
         if self.budget.rounds_used >= self.budget.rounds:
-            raise Stopped(f"the model did not finish within {self.budget.rounds} rounds")
+            raise AgentStopped(f"the model did not finish within {self.budget.rounds} rounds")
         self._size += tokens_in(prompt.text) + sum(tokens_in(text) + 15 for _, text in prompt.results) + 30
         last = self.budget.is_last_round(self._size, self.model.context_tokens)
         warning = _LAST if last else _NARROW if self.budget.is_running_low(self._size) else None
@@ -99,29 +101,31 @@ class Agent:
 
         reply = await self._ask(list(offered.values()))
         self._repeats.update({replace(call, id="") for call in reply.calls})  # once a round: warn, then stop
-        found_before, accepted_before = len(self.desk.findings), self.desk.accepted
+        found_before, accepted_before = len(self.state.findings), self.state.accepted
         answers = await self._serve(reply, offered)
         uses = tuple(answer.as_recorded() for answer in answers)
         self.context.emit(RoundEnded(self.name, self.budget.rounds_used, uses, warning))
-        for finding in self.desk.findings[found_before:]:
+        for finding in self.state.findings[found_before:]:
             self.context.emit(Found(self.name, finding))
 
-        note = self._judge(reply, answers, accepted=self.desk.accepted - accepted_before)
+        note = self._judge(reply, answers, accepted=self.state.accepted - accepted_before)
         repeats = max(self._repeats.values(), default=0)
-        if repeats >= self.context.config.limits.repeat_stop and not self.desk.conclusion:
-            raise Stopped("the model kept repeating the same tool call")
+        if repeats >= self.context.config.limits.repeat_stop and not self.state.conclusion:
+            raise AgentStopped("the model kept repeating the same tool call")
         return Prompt(note, tuple((answer.call, answer.text) for answer in answers))
 
-    async def _ask(self, tools: list[type[Tool]]) -> Reply:
+    async def _ask(self, tools: list[type[Tool]]) -> ModelReply:
         output = self.budget.reserve(self._size, self.model.context_tokens)
         if output is None:
             full = self.model.context_tokens < self.budget.tokens_left
-            raise Stopped(
+            raise AgentStopped(
                 "it does not fit the model's context" if full else "its share of the token ceiling ran out"
             )
         specs = [spec_of(tool) for tool in tools]
         reply = await self.model.reply(
-            Request(self.role.prompt, tuple(self._turns), specs, self._size, output, self.budget.seconds_left)
+            ModelRequest(
+                self.role.prompt, tuple(self._turns), specs, self._size, output, self.budget.seconds_left
+            )
         )
         self.budget.spent += reply.usage.tokens - self._size - output
         self.context.emit(Spent(self.name, reply.usage))
@@ -129,7 +133,7 @@ class Agent:
         self._size = max(self._size, reply.usage.input_tokens) + reply.size
         return reply
 
-    async def _serve(self, reply: Reply, offered: dict[str, type[Tool]]) -> list[_Answer]:
+    async def _serve(self, reply: ModelReply, offered: dict[str, type[Tool]]) -> list[_Answer]:
         affordable = (
             min(self.budget.tokens_left, self.model.context_tokens) - self._size - 2 * MIN_OUTPUT_TOKENS
         )
@@ -140,10 +144,10 @@ class Agent:
             try:
                 tool = self._parse(call, offered)
                 if room <= 0 and not tool.reports:
-                    raise Refusal("Not run: this round has read as much as the budget allows.")
-                text, answer.guidance = await tool.serve(self.desk), tool.guidance(self.desk)
+                    raise ToolError("Not run: this round has read as much as the budget allows.")
+                text, answer.guidance = await tool.serve(self.state), tool.guidance(self.state)
                 limit = sys.maxsize if tool.read_whole else limit
-            except (Refusal, InputError) as refusal:
+            except (ToolError, InputError) as refusal:
                 text, answer.refusal = str(refusal), refusal
             if self._repeats[replace(call, id="")] >= self.context.config.limits.repeat_warn:
                 text = "You have made this exact call before; repeating it will end your work.\n" + text
@@ -152,20 +156,20 @@ class Agent:
             room -= len(text)
         return answers
 
-    def _parse(self, call: Call, offered: dict[str, type[Tool]]) -> Tool:
+    def _parse(self, call: ToolCall, offered: dict[str, type[Tool]]) -> Tool:
         if call.name not in offered:
-            raise Refusal(f"No such tool now. You have: {', '.join(offered)}.")
+            raise ToolError(f"No such tool now. You have: {', '.join(offered)}.")
         try:
             return offered[call.name].model_validate_json(call.arguments or "{}")
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors()[:3])
-            raise Refusal(f"Invalid arguments: {'; '.join(problems)}.") from error
+            raise ToolError(f"Invalid arguments: {'; '.join(problems)}.") from error
 
-    def _meant(self, call: Call) -> type[Tool] | None:
+    def _meant(self, call: ToolCall) -> type[Tool] | None:
         """A finding sent to `report_findings` is a rejected finding too."""
         return next((self._tools[name] for name in get_close_matches(call.name.lower(), self._tools)), None)
 
-    def _judge(self, reply: Reply, answers: list[_Answer], accepted: int) -> str:
+    def _judge(self, reply: ModelReply, answers: list[_Answer], accepted: int) -> str:
         """Hold back a conclusion that would hide lost work. A model is told of a fault once."""
         refused = [self._meant(answer.call) for answer in answers if answer.needs_repair]
         rejected = sum(bool(tool and tool.reports and not tool.concludes) for tool in refused)
@@ -174,7 +178,7 @@ class Agent:
             fault, note = "the model's reply filled the output cap", _CUT_OFF
         elif not reply.calls:
             fault, note = "the model answered in prose instead of calling tools", _NO_CALL
-        elif rejected or (self._unrepaired and self.desk.conclusion):
+        elif rejected or (self._unrepaired and self.state.conclusion):
             fault, note = (
                 "a rejected finding or edit was not repaired",
                 "Repair what was rejected, then conclude.",
@@ -185,12 +189,12 @@ class Agent:
             self._was_told = False
             return ""
         if self._was_told:
-            raise Stopped(fault)
-        self._was_told, self.desk.conclusion = True, None
+            raise AgentStopped(fault)
+        self._was_told, self.state.conclusion = True, None
         return note
 
 
 def _failure(error: BaseException) -> str:
-    if isinstance(error, Stopped):
+    if isinstance(error, AgentStopped):
         return str(error)
     return f"it crashed ({type(error).__name__})" if isinstance(error, Exception) else "it was cancelled"

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from reviewers.agent.file_tools import FILE_TOOLS
-from reviewers.agent.graph_tools import GRAPH_TOOLS
-from reviewers.agent.report_tools import Answer, Finish, ReportFinding, Rule
-from reviewers.agent.tool import Tool
-from reviewers.digest import digest
+from reviewers.agent.tools.files import FILE_TOOLS
+from reviewers.agent.tools.graph import GRAPH_TOOLS
+from reviewers.agent.tools.tool import Tool
+from reviewers.base.digest import digest
+from reviewers.review.tools import Answer, Finish, ReportFinding, Rule
 
 _PROMPTS = Path(__file__).with_name("prompts")
 READ_TOOLS: tuple[type[Tool], ...] = (*FILE_TOOLS, *GRAPH_TOOLS)

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from reviewers.change import Change
+from reviewers.base.filetypes import is_prose, is_test
+from reviewers.change.change import Change
 from reviewers.checks.problems import Problem, introduced
-from reviewers.checks.results import Result
-from reviewers.checks.sources import Source
-from reviewers.filetypes import is_prose, is_test
-from reviewers.findings import Severity
+from reviewers.checks.results import CheckResult
+from reviewers.checks.sources import FileVersion
+from reviewers.findings.finding import Severity
 
 _CONTROL = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _OVERRIDE = "\N{RIGHT-TO-LEFT OVERRIDE}"
@@ -22,7 +22,7 @@ _TRANSLATION = re.compile(
 )
 
 
-def check(change: Change) -> Iterator[Result]:
+def check(change: Change) -> Iterator[CheckResult]:
     return introduced(change, "bidi", lambda source: _has_controls(source.text), _scan)
 
 
@@ -30,7 +30,7 @@ def _has_controls(text: str) -> bool:
     return not text.isascii() and bool(_CONTROL.search(text))
 
 
-def _scan(sources: Sequence[Source]) -> Iterator[Problem]:
+def _scan(sources: Sequence[FileVersion]) -> Iterator[Problem]:
     for source in sources:
         for_people = is_prose(source.path) or _TRANSLATION.search(source.path)
         for number, line in enumerate(source.lines, 1):
@@ -42,7 +42,7 @@ def _scan(sources: Sequence[Source]) -> Iterator[Problem]:
                 yield _problem(source, number, None)
 
 
-def _severity(source: Source, line: str) -> Severity | None:
+def _severity(source: FileVersion, line: str) -> Severity | None:
     # Bundles hold tables of these characters, and nobody reads them.
     if len(line) > _MINIFIED or (_OVERRIDE not in line and _has_right_to_left_letters(line)):
         return None
@@ -54,7 +54,7 @@ def _has_right_to_left_letters(line: str) -> bool:
     return any(c.isalpha() and unicodedata.bidirectional(c) in ("R", "AL") for c in set(line))
 
 
-def _problem(source: Source, number: int, severity: Severity | None) -> Problem:
+def _problem(source: FileVersion, number: int, severity: Severity | None) -> Problem:
     names = ", ".join(sorted({f"U+{ord(c):04X}" for c in _CONTROL.findall(source.lines[number - 1])}))
     body = (
         "The line may display in another order than it is read by a program. "

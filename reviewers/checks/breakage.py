@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reviewers.change import Change
-from reviewers.checks.results import Lead, Result, proved
-from reviewers.diff import Side
-from reviewers.findings import Finding
-from reviewers.text import printable
+from reviewers.base.text import printable
+from reviewers.change.change import Change
+from reviewers.checks.results import CheckResult, Hint, proved
+from reviewers.findings.finding import Finding
+from reviewers.git.diff import Side
 
 _MAX_NAMED = 20
 
@@ -21,7 +21,7 @@ class Cause(NamedTuple):
     advice: str
 
 
-class Site(NamedTuple):
+class BrokenUse(NamedTuple):
     path: str
     line: int
     sure: bool
@@ -33,11 +33,11 @@ class Reporter:
         self._change, self._check = change, check
         self._changed: dict[tuple[str, Side], list[int]] = {}
 
-    def report(self, cause: Cause, sites: Sequence[Site]) -> Iterator[Result]:
+    def report(self, cause: Cause, sites: Sequence[BrokenUse]) -> Iterator[CheckResult]:
         if sure := [site for site in sites if site.sure]:
             yield self.finding(cause, "\n".join(["", "", *(f"- {place}" for place in _places(sure))]))
         elif sites:
-            yield Lead(cause.path, f"Unconfirmed: {cause.title}. See {'; '.join(_places(sites[:5]))}.")
+            yield Hint(cause.path, f"Unconfirmed: {cause.title}. See {'; '.join(_places(sites[:5]))}.")
 
     def finding(self, cause: Cause, details: str = "") -> Finding:
         line, side = self._pin(cause)
@@ -61,7 +61,7 @@ class Reporter:
         return self._changed[path, side]
 
 
-def _places(sites: Sequence[Site]) -> list[str]:
+def _places(sites: Sequence[BrokenUse]) -> list[str]:
     places = [f"`{printable(path)}:{line}` {note}".rstrip() for path, line, _, note in sorted(set(sites))]
     more = len(places) - _MAX_NAMED
     return places[:_MAX_NAMED] + [f"and {more:,} more"] * (more > 0)

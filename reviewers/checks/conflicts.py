@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewers.change import Change
+from reviewers.base.filetypes import is_prose
+from reviewers.change.change import Change
 from reviewers.checks.problems import Problem, introduced
-from reviewers.checks.results import Result
-from reviewers.checks.sources import Source
-from reviewers.filetypes import is_prose
+from reviewers.checks.results import CheckResult
+from reviewers.checks.sources import FileVersion
 
 # Edit formats for models borrow the markers, with these labels.
 _MARKER = re.compile(r"(<{7}|>{7})(?! (SEARCH|REPLACE|ORIGINAL|UPDATED)\b)( |\r?$)")
@@ -15,19 +15,19 @@ _FENCE = re.compile(r"\s*(```|~~~)")
 _LONG_QUOTE = re.compile(r"\"\"\"|'''|`")
 
 
-def check(change: Change) -> Iterator[Result]:
+def check(change: Change) -> Iterator[CheckResult]:
     marked = {file.path for file in change.reviewable if any(_MARKER.match(r.text) for r in file.rows("+-"))}
     return introduced(change, "conflicts", lambda source: source.path in marked, _scan)
 
 
-def _scan(sources: Sequence[Source]) -> Iterator[Problem]:
+def _scan(sources: Sequence[FileVersion]) -> Iterator[Problem]:
     title, body = "Unresolved merge conflict", "Keep the right side and remove the markers."
     for source in sources:
         for line, quoted in _conflicts(source):
             yield Problem(source, line, None if quoted else "high", title, body)
 
 
-def _conflicts(source: Source) -> Iterator[tuple[int, bool]]:
+def _conflicts(source: FileVersion) -> Iterator[tuple[int, bool]]:
     """Each conflict's line, and whether it is in a code block or a long string, as examples are."""
     prose = is_prose(source.path)
     inside, quotes = False, 0

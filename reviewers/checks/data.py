@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reviewers.change import Change
+from reviewers.base.filetypes import is_test
+from reviewers.change.change import Change
 from reviewers.checks.formats import json, toml, yaml
 from reviewers.checks.problems import Problem, Scanned, introduced, unreadable
-from reviewers.checks.results import Result, Unchecked
-from reviewers.checks.sources import Source
-from reviewers.filetypes import is_test
+from reviewers.checks.results import CheckResult, Unchecked
+from reviewers.checks.sources import FileVersion
 
 SECONDS = 20
 _READERS = {
@@ -26,22 +26,22 @@ _READERS = {
 _TEMPLATE_PATH = re.compile(r"(^|/)templates?/|\{\{|\.(tmpl|tpl|template|j2|jinja2?)\.\w+$")
 
 
-def check(change: Change) -> Iterator[Result]:
+def check(change: Change) -> Iterator[CheckResult]:
     return introduced(change, "data", _is_data, _scan)
 
 
-def _suffix(source: Source) -> str:
+def _suffix(source: FileVersion) -> str:
     return posixpath.splitext(source.path)[1].lower()
 
 
-def _is_data(source: Source) -> bool:
+def _is_data(source: FileVersion) -> bool:
     """A template is not data until it is rendered."""
     return _suffix(source) in _READERS and not (
         _TEMPLATE_PATH.search(source.path) and re.search(r"(?<!\$)\{[{%]|<%", source.text)
     )
 
 
-def _scan(sources: Sequence[Source]) -> Iterator[Scanned]:
+def _scan(sources: Sequence[FileVersion]) -> Iterator[Scanned]:
     deadline = time.monotonic() + SECONDS
     for source in sources:
         if source.obstacle:
@@ -55,7 +55,7 @@ def _scan(sources: Sequence[Source]) -> Iterator[Scanned]:
                 yield unreadable(source, "a parser", "it is nested too deeply")
 
 
-def _problems(source: Source) -> Iterator[Problem]:
+def _problems(source: FileVersion) -> Iterator[Problem]:
     problems = _READERS[_suffix(source)](source)
     # Tests keep broken data under any name.
     return (replace(problem, severity=None) for problem in problems) if is_test(source.path) else problems

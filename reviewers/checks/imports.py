@@ -4,18 +4,18 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from reviewers.checks.breakage import Cause, Site
-from reviewers.checks.results import Lead, Result, proved
-from reviewers.diff import FileDiff
-from reviewers.filetypes import is_prose
+from reviewers.base.filetypes import is_prose
+from reviewers.base.text import printable
+from reviewers.checks.breakage import BrokenUse, Cause
+from reviewers.checks.results import CheckResult, Hint, proved
+from reviewers.git.diff import FileDiff
 from reviewers.graph.absence import may_be_built, verdict_on
 from reviewers.graph.facts import EVERYTHING, Import
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import language_of
 from reviewers.graph.layout import join, module_word, stem
 from reviewers.graph.scopes import Home
-from reviewers.graph.source import Source
-from reviewers.text import printable
+from reviewers.graph.source import SourceFile
 
 _MAX_FILES = 100  # for one module
 _MAY_EXPORT_DEFAULT = re.compile(rb"\bdefault\b(?!:)|\bexports\b|\bexport ?=")
@@ -24,7 +24,7 @@ _EXPECTS_FAILURE = re.compile(
 )
 
 
-def lost_module(graph: Graph, file: FileDiff) -> tuple[Cause, list[Site]]:
+def lost_module(graph: Graph, file: FileDiff) -> tuple[Cause, list[BrokenUse]]:
     """The imports that found this file in the base, and find nothing now."""
     word = _import_word(file.old_path)
     paths = [path for path in graph.mentioning(word, file.old_path) if path != file.path]
@@ -35,7 +35,9 @@ def lost_module(graph: Graph, file: FileDiff) -> tuple[Cause, list[Site]]:
         if word in f"{item.module} {item.name}" and _lost(graph, source, item, file.old_path)
     ]
     sure = bool(stale) and not may_be_built(graph.head, file.old_path) and not _now_in_manifest(graph, word)
-    sites = [Site(source.path, item.start, sure and not _is_guarded(source, item)) for source, item in stale]
+    sites = [
+        BrokenUse(source.path, item.start, sure and not _is_guarded(source, item)) for source, item in stale
+    ]
     name = printable(file.old_path)
     title = f"`{name}` is {file.status} but still imported"
     return Cause(file.path, 1, "LEFT", title, f"These still import `{name}`:"), sites
@@ -47,14 +49,14 @@ def _import_word(path: str) -> str:
     return stem(path) if named_for_itself else module_word(path)
 
 
-def lost_default(graph: Graph, file: FileDiff) -> Iterator[tuple[Cause, list[Site]]]:
+def lost_default(graph: Graph, file: FileDiff) -> Iterator[tuple[Cause, list[BrokenUse]]]:
     """A default export has no name to search for, so its module's importers are read."""
     row = next((row for row in file.rows("-") if row.text.startswith("export default ")), None)
     after = graph.head.source(file.path) if row else None
     if not row or not after or after.root.has_error or _MAY_EXPORT_DEFAULT.search(after.content):
         return
     sites = [
-        Site(source.path, item.start, not _is_guarded(source, item))
+        BrokenUse(source.path, item.start, not _is_guarded(source, item))
         for source in graph.sources(graph.mentioning(_import_word(file.path), file.path), _MAX_FILES)
         for item in source.imports
         if item.name == "default" and graph.head.locate(source, item.module)[:1] == [file.path]
@@ -63,7 +65,7 @@ def lost_default(graph: Graph, file: FileDiff) -> Iterator[tuple[Cause, list[Sit
     yield Cause(file.path, row.old or 1, "LEFT", title, "These still import it:"), sites
 
 
-def _lost(graph: Graph, source: Source, item: Import, path: str) -> bool:
+def _lost(graph: Graph, source: SourceFile, item: Import, path: str) -> bool:
     if path not in graph.base.files_of(source, item):
         return False
     package = graph.head.locate(source, item.module)
@@ -72,7 +74,7 @@ def _lost(graph: Graph, source: Source, item: Import, path: str) -> bool:
     return _lacks(graph, source, item)  # `from package import module`
 
 
-def _lacks(graph: Graph, source: Source, item: Import) -> bool:
+def _lacks(graph: Graph, source: SourceFile, item: Import) -> bool:
     files = graph.head.locate(source, item.module)
     if not files or graph.head.submodule(source, item):
         return False
@@ -85,11 +87,11 @@ def _now_in_manifest(graph: Graph, word: str) -> bool:
     return any(word in row.text for file in others for row in file.rows("+"))
 
 
-def _is_guarded(source: Source, item: Import) -> bool:
+def _is_guarded(source: SourceFile, item: Import) -> bool:
     return any(_EXPECTS_FAILURE.search(source.line(n)) for n in range(max(1, item.start - 3), item.start + 1))
 
 
-def check_new(graph: Graph, told: set[tuple[str, str]]) -> Iterator[Result]:
+def check_new(graph: Graph, told: set[tuple[str, str]]) -> Iterator[CheckResult]:
     """Imports that the change writes, or carries to another folder."""
     for file in {file.path: file for file in (*graph.change.reviewable, *graph.comparison.moved)}.values():
         source = graph.head.source(file.path)
@@ -104,7 +106,7 @@ def check_new(graph: Graph, told: set[tuple[str, str]]) -> Iterator[Result]:
             yield from _left_behind(graph, before, source)
 
 
-def _undefined(graph: Graph, source: Source, item: Import) -> Iterator[Result]:
+def _undefined(graph: Graph, source: SourceFile, item: Import) -> Iterator[CheckResult]:
     if not item.module or item.name in ("", "default", EVERYTHING) or not _lacks(graph, source, item):
         return
     module = graph.head.locate(source, item.module)[0]
@@ -114,13 +116,13 @@ def _undefined(graph: Graph, source: Source, item: Import) -> Iterator[Result]:
             return
     title = f"`{item.name}` is imported, but `{printable(module)}` does not provide it"
     if _is_guarded(source, item) or item.name.startswith("__"):
-        yield Lead(source.path, f"Line {item.start}: {title}.")
+        yield Hint(source.path, f"Line {item.start}: {title}.")
     else:
         line = source.line_of(item)
         yield proved(graph.change, "references", source.path, line, "high", title, "The import will fail.")
 
 
-def _left_behind(graph: Graph, before: Source, after: Source) -> Iterator[Result]:
+def _left_behind(graph: Graph, before: SourceFile, after: SourceFile) -> Iterator[CheckResult]:
     relative = {item.module: item for item in reversed(after.imports) if item.module.startswith(".")}
     for module, item in reversed(relative.items()):
         targets = graph.base.locate(before, module)

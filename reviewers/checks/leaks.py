@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from reviewers.change import Change
-from reviewers.checks.results import Result, proved
-from reviewers.checks.sources import Source
-from reviewers.filetypes import is_prose, is_test
-from reviewers.findings import Severity
-from reviewers.load import CREDENTIALS, IGNORED
-from reviewers.secrets import Secret, find_secrets
+from reviewers.base.filetypes import is_prose, is_test
+from reviewers.base.secrets import Secret, find_secrets
+from reviewers.change.change import Change
+from reviewers.change.load import CREDENTIALS, IGNORED
+from reviewers.checks.results import CheckResult, proved
+from reviewers.checks.sources import FileVersion
+from reviewers.findings.finding import Severity
 
 # These kinds are known by where they stand or by an open format, not by a provider's prefix.
 _PASSWORD_KIND = re.compile(r"generic-|curl-auth|mongodb-connection|(hashicorp-tf|nuget-config)-password")
@@ -29,12 +29,12 @@ _REVOKE = (
 )
 
 
-def check(change: Change) -> Iterator[Result]:
+def check(change: Change) -> Iterator[CheckResult]:
     for file in change.files:
         if not file.in_scope or file.skipped not in (None, CREDENTIALS, IGNORED):
             continue
-        source = Source(change.head, file.path, file.path)
-        for secret in _added(source, Source(change.base, file.old_path, file.path)):
+        source = FileVersion(change.head, file.path, file.path)
+        for secret in _added(source, FileVersion(change.base, file.old_path, file.path)):
             if severity := _severity(secret, source):
                 title, body = "Leaked credential", _REVOKE
                 if severity == "low":
@@ -45,7 +45,7 @@ def check(change: Change) -> Iterator[Result]:
                 )
 
 
-def _added(after: Source, before: Source) -> Iterator[Secret]:
+def _added(after: FileVersion, before: FileVersion) -> Iterator[Secret]:
     """Each new secret once, however often the file repeats it."""
     secrets = find_secrets(after.text)
     known = {secret.value for secret in find_secrets(before.text)} if secrets else set()
@@ -55,7 +55,7 @@ def _added(after: Source, before: Source) -> Iterator[Secret]:
             yield secret
 
 
-def _severity(secret: Secret, source: Source) -> Severity | None:
+def _severity(secret: Secret, source: FileVersion) -> Severity | None:
     if _PASSWORD_KIND.match(secret.kind):
         in_url = _PASSWORD_IN_URL.search(secret.value)
         password = in_url[1] if in_url else secret.value
@@ -70,6 +70,6 @@ def _severity(secret: Secret, source: Source) -> Severity | None:
     return "low" if doubtful else "critical"
 
 
-def _is_illustration(source: Source) -> bool:
+def _is_illustration(source: FileVersion) -> bool:
     path = source.path
     return source.is_fixture or is_test(path) or is_prose(path) or bool(_EXAMPLE_PATH.search(path))

@@ -3,10 +3,10 @@
 from reviewers.graph.facts import Symbol, Use, is_compound
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 
-def names_sole_owner(graph: Graph, source: Source, use: Use, member: Symbol) -> bool:
+def names_sole_owner(graph: Graph, source: SourceFile, use: Use, member: Symbol) -> bool:
     """Whether a use spells out the member's type, and no other file declares a type of that name."""
     if source.language.scope != "program" or not member.owner or use.qualifier != member.owner:
         return False

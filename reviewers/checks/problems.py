@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from reviewers.change import Change
-from reviewers.checks.results import Lead, Result, Unchecked, proved
-from reviewers.checks.sources import Source, sources_after, sources_before
-from reviewers.diff import FileDiff, Row
-from reviewers.findings import SEVERITIES, Severity
-from reviewers.secrets import mask
-from reviewers.text import printable, shorten, squeeze
+from reviewers.base.secrets import mask
+from reviewers.base.text import printable, shorten, squeeze
+from reviewers.change.change import Change
+from reviewers.checks.results import CheckResult, Hint, Unchecked, proved
+from reviewers.checks.sources import FileVersion, sources_after, sources_before
+from reviewers.findings.finding import SEVERITIES, Severity
+from reviewers.git.diff import FileDiff, Row
 
 _MOST_IN_A_FILE = 10
 _SUREST_FIRST = (*SEVERITIES, None)
@@ -20,7 +20,7 @@ _SUREST_FIRST = (*SEVERITIES, None)
 
 @dataclass(frozen=True)
 class Problem:
-    source: Source
+    source: FileVersion
     line: int
     severity: Severity | None  # None is a doubt
     title: str  # identifies the problem across versions, so it holds no line number
@@ -35,16 +35,18 @@ class Problem:
 
 
 ANY_LINE = ""
-Scanned = Problem | Lead | Unchecked
-Scan = Callable[[Sequence[Source]], Iterable[Scanned]]
+Scanned = Problem | Hint | Unchecked
+Scan = Callable[[Sequence[FileVersion]], Iterable[Scanned]]
 
 
-def unreadable(source: Source, reader: str, why: str) -> Lead:
+def unreadable(source: FileVersion, reader: str, why: str) -> Hint:
     """No rerun would help, so failing the review would block it for good. The reviewer stands in."""
-    return Lead(source.path, f"Not checked by {reader}: {why}. Look for what it would have found.")
+    return Hint(source.path, f"Not checked by {reader}: {why}. Look for what it would have found.")
 
 
-def introduced(change: Change, check: str, wanted: Callable[[Source], bool], scan: Scan) -> Iterator[Result]:
+def introduced(
+    change: Change, check: str, wanted: Callable[[FileVersion], bool], scan: Scan
+) -> Iterator[CheckResult]:
     """Scan the wanted files, and their old versions only where there is something to compare."""
     after, gaps = _scanned(scan, filter(wanted, sources_after(change)))
     yield from gaps
@@ -61,7 +63,7 @@ def introduced(change: Change, check: str, wanted: Callable[[Source], bool], sca
         yield from (_result(change, check, problem) for problem in _condensed(problems))
 
 
-def _scanned(scan: Scan, sources: Iterable[Source]) -> tuple[list[Problem], list[Lead | Unchecked]]:
+def _scanned(scan: Scan, sources: Iterable[FileVersion]) -> tuple[list[Problem], list[Hint | Unchecked]]:
     found = list(scan(list(sources)))
     return [p for p in found if isinstance(p, Problem)], [g for g in found if not isinstance(g, Problem)]
 
@@ -110,13 +112,13 @@ def _condensed(problems: list[Problem]) -> Iterator[Problem]:
         yield replace(first, body=f"{first.body} Also on line {lines}.") if lines else first
 
 
-def _result(change: Change, check: str, problem: Problem) -> Result:
+def _result(change: Change, check: str, problem: Problem) -> CheckResult:
     path = problem.source.path
     title, body = _fit_to_show(problem.title, 120), _fit_to_show(problem.body, 500)
     row = _culprit(change.by_path[path], problem)
     on_purpose = problem.source.is_fixture and problem.category != "security"
     if not row or not problem.severity or on_purpose:
-        return Lead(path, f"Line {problem.line}: {title}. {body}")
+        return Hint(path, f"Line {problem.line}: {title}. {body}")
     if row.new != problem.line:
         body = f"On line {problem.line}: {body}"
     line = row.new or row.old or 1

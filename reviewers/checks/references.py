@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from heapq import nlargest
 from itertools import islice
 
+from reviewers.base.text import printable
 from reviewers.checks import imports
-from reviewers.checks.breakage import Cause, Reporter, Site
+from reviewers.checks.breakage import BrokenUse, Cause, Reporter
 from reviewers.checks.owners import names_sole_owner
-from reviewers.checks.results import Result
-from reviewers.diff import FileDiff, Row
+from reviewers.checks.results import CheckResult
+from reviewers.git.diff import FileDiff, Row
 from reviewers.graph.absence import verdict_on
 from reviewers.graph.declarations import declared_in
 from reviewers.graph.edits import Edit, Loss
 from reviewers.graph.facts import EVERYTHING, Symbol, Use, is_compound
 from reviewers.graph.graph import Graph
 from reviewers.graph.scopes import Home, Scopes, is_shadowed
-from reviewers.graph.source import Source
-from reviewers.text import printable
+from reviewers.graph.source import SourceFile
 
 _MAX_FILES = 60  # for one name
 _MAX_ROWS = 5000
@@ -26,7 +26,7 @@ _ADVICE = "These still use `{}`:"
 _PLAIN_CLASS = re.compile(r"(\w+ )*class \w+\s*:?\s*")
 
 
-def check(graph: Graph) -> Iterator[Result]:
+def check(graph: Graph) -> Iterator[CheckResult]:
     reporter = Reporter(graph.change, "references")
     told: set[tuple[str, str]] = set()  # files, and a name or module that they were said to miss
     for file in graph.comparison.moved:
@@ -43,7 +43,7 @@ def check(graph: Graph) -> Iterator[Result]:
     yield from imports.check_new(graph, told)
 
 
-def _lost_names(graph: Graph) -> Iterator[tuple[str, Cause, list[Site]]]:
+def _lost_names(graph: Graph) -> Iterator[tuple[str, Cause, list[BrokenUse]]]:
     vanished = {(edit.file.path, edit.old.title): edit for edit in graph.edits if edit.vanished}
     # A definition explains more than an import that was dropped along with it.
     for loss in sorted(graph.comparison.losses, key=lambda loss: (loss.file.path, loss.name) not in vanished):
@@ -87,7 +87,7 @@ def _cause_of_generated(graph: Graph, loss: Loss) -> list[Cause]:
     ]
 
 
-def _stale_by_scope(graph: Graph, loss: Loss) -> Iterator[Site]:
+def _stale_by_scope(graph: Graph, loss: Loss) -> Iterator[BrokenUse]:
     """Uses that led through the changed file in the base, and lead nowhere now."""
     for source in graph.users_of(loss.name, loss.file.old_path, _MAX_FILES):
         for use in source.uses(loss.name):
@@ -96,7 +96,7 @@ def _stale_by_scope(graph: Graph, loss: Loss) -> Iterator[Site]:
                 yield from _judge(graph, source, use)
 
 
-def _led_through(graph: Graph, loss: Loss, source: Source, use: Use) -> bool:
+def _led_through(graph: Graph, loss: Loss, source: SourceFile, use: Use) -> bool:
     if not (was := graph.base.home(source, use)):
         return False
     paths = [loss.file.old_path if path == loss.file.path else path for path in was.paths]
@@ -104,7 +104,7 @@ def _led_through(graph: Graph, loss: Loss, source: Source, use: Use) -> bool:
     return loss.file.old_path in trail and bool(graph.base.lookup(paths, was.name))
 
 
-def _judge(graph: Graph, source: Source, use: Use) -> Iterator[Site]:
+def _judge(graph: Graph, source: SourceFile, use: Use) -> Iterator[BrokenUse]:
     now = graph.head.home(source, use)
     if not now or (not now.paths and use.name in source.language.builtins):
         return
@@ -115,7 +115,7 @@ def _judge(graph: Graph, source: Source, use: Use) -> Iterator[Site]:
         verdict = "absent"  # the name was ours while those imports were already there
     if verdict != "provided":
         doubtful = not now.paths or (not now.imported and _may_be_ambient(graph, source, use))
-        yield Site(use.path, use.line, verdict == "absent" and not doubtful)
+        yield BrokenUse(use.path, use.line, verdict == "absent" and not doubtful)
 
 
 def _adds_wildcard(graph: Graph, home: Home) -> bool:
@@ -126,7 +126,7 @@ def _adds_wildcard(graph: Graph, home: Home) -> bool:
     return not wildcards(graph.head) <= wildcards(graph.base)
 
 
-def _may_be_ambient(graph: Graph, source: Source, use: Use) -> bool:
+def _may_be_ambient(graph: Graph, source: SourceFile, use: Use) -> bool:
     """Macros, the globals of scripts, inherited members and a package's other folders need no import."""
     others = graph.sources(graph.mentioning(use.name, source.path), _MAX_FILES)
     reaches_far = not source.imports or source.language.implicit_self
@@ -135,11 +135,11 @@ def _may_be_ambient(graph: Graph, source: Source, use: Use) -> bool:
     )
 
 
-def _is_ambient(source: Source, symbol: Symbol) -> bool:
+def _is_ambient(source: SourceFile, symbol: Symbol) -> bool:
     return source.header(symbol).startswith(("macro_rules", "declare")) or source.path.endswith(".d.ts")
 
 
-def _stale_by_name(graph: Graph, edit: Edit, other_uses_dropped: bool) -> list[Site]:
+def _stale_by_name(graph: Graph, edit: Edit, other_uses_dropped: bool) -> list[BrokenUse]:
     """Where scopes cannot tell, the name must be gone from the whole repository."""
     old = edit.old
     paths = graph.mentioning(old.name, old.path)
@@ -153,11 +153,11 @@ def _stale_by_name(graph: Graph, edit: Edit, other_uses_dropped: bool) -> list[S
     # A library or a base class may take over a name that is simply dropped.
     retired = bool(edit.new) or (other_uses_dropped and is_compound(old.name))
     uses = [reference.use for reference in graph.references(old, _MAX_FILES)]
-    sites = (Site(use.path, use.line, _surely_means(graph, use, old, retired)) for use in uses)
+    sites = (BrokenUse(use.path, use.line, _surely_means(graph, use, old, retired)) for use in uses)
     return [site for site in sites if site.sure or is_compound(old.name)]
 
 
-def _may_define(graph: Graph, source: Source, name: str) -> bool:
+def _may_define(graph: Graph, source: SourceFile, name: str) -> bool:
     word = re.escape(name)
     # An included header that is named after it defines nothing by that.
     assigned_or_quoted = rf"""[.>]{word}\s*(:[^=\n]*)?=[^=>]|(['"]|[^:]:){word}\b(?!\.[ch]\w*")"""
@@ -185,7 +185,7 @@ def _surely_means(graph: Graph, use: Use, old: Symbol, retired: bool) -> bool:
     return retired or any(_inherits_nothing(home, symbol) for symbol in home.named(owner))
 
 
-def _inherits_nothing(source: Source, owner: Symbol) -> bool:
+def _inherits_nothing(source: SourceFile, owner: Symbol) -> bool:
     header = source.header(owner)
     mixes_in = re.search(r"(?m)^\s*(include|extend|prepend|use) |__getattr__|setattr\(", source.body(owner))
     return bool(_PLAIN_CLASS.fullmatch(header)) and "partial" not in header and not mixes_in

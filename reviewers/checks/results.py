@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from reviewers.change import Change
-from reviewers.diff import Side
-from reviewers.findings import Finding, Severity
+from reviewers.change.change import Change
+from reviewers.findings.finding import Finding, Severity
+from reviewers.git.diff import Side
 
 
 @dataclass(frozen=True)
-class Lead:
+class Hint:
     """A doubt that a check could not settle. It goes to the reviewer of `path`, never to people."""
 
     path: str
@@ -21,7 +21,7 @@ class Unchecked:
     reason: str
 
 
-Result = Finding | Lead | Unchecked
+CheckResult = Finding | Hint | Unchecked
 
 
 def proved(

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from reviewers.anchor import Anchor, pin
 from reviewers.checks import bidi, conflicts, data, leaks, linters, references, signatures, syntax
-from reviewers.checks.results import Lead, Result, Unchecked
-from reviewers.findings import Finding
+from reviewers.checks.results import CheckResult, Hint, Unchecked
+from reviewers.findings.anchor import Anchor, pin
+from reviewers.findings.finding import Finding
 from reviewers.graph.graph import Graph
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Checked:
     findings: list[Finding]
-    leads: list[Lead]
+    leads: list[Hint]
     failures: dict[str, str]  # by path
 
 
@@ -25,7 +25,7 @@ async def run_checks(graph: Graph) -> Checked:
     checks = {m.__name__: partial(m.check, change) for m in (linters, leaks, conflicts, bidi, data)}
     checks |= {m.__name__: partial(m.check, graph) for m in (references, signatures, syntax)}
 
-    def run(module: str, check: Callable[[], Iterable[Result]]) -> list[Result]:
+    def run(module: str, check: Callable[[], Iterable[CheckResult]]) -> list[CheckResult]:
         try:
             return list(check())
         except Exception:  # the other checks and the reviewers still have their say
@@ -43,6 +43,6 @@ async def run_checks(graph: Graph) -> Checked:
     ]
     return Checked(
         [pin(f, change, Anchor(f.side, f.start_line, f.line, whole=True)) for f in findings],
-        [result for result in results if isinstance(result, Lead)],
+        [result for result in results if isinstance(result, Hint)],
         {result.path: result.reason for result in results if isinstance(result, Unchecked)},
     )

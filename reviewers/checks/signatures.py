@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from reviewers.change import Change
-from reviewers.checks.breakage import Cause, Reporter, Site
+from reviewers.change.change import Change
+from reviewers.checks.breakage import BrokenUse, Cause, Reporter
 from reviewers.checks.owners import names_sole_owner
-from reviewers.checks.results import Result
+from reviewers.checks.results import CheckResult
 from reviewers.graph.calls import RECEIVER, misfit
 from reviewers.graph.edits import Edit
 from reviewers.graph.facts import Reference, Symbol, Use
 from reviewers.graph.graph import Graph
 from reviewers.graph.likelihood import likely_references
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 _MAX_FILES = 60  # for one function
 # Any other decorator may supply or swallow arguments.
@@ -21,7 +21,7 @@ _MAY_BE_LEFT_OUT = re.compile(r"#\[cfg|: (\w+ \| )*void\s*[,)|]")  # Rust, TypeS
 _STATIC = re.compile(r"\bstatic\b|def self\.")
 
 
-def check(graph: Graph) -> Iterator[Result]:
+def check(graph: Graph) -> Iterator[CheckResult]:
     reporter = Reporter(graph.change, "signatures")
     for edit in graph.edits:
         old, new = edit.old, edit.sought
@@ -46,7 +46,9 @@ def _cause(change: Change, old: Symbol, new: Symbol) -> Cause:
     return Cause(new.path, next(removed, old.line), "LEFT", title, advice)
 
 
-def _broken(graph: Graph, edit: Edit, home: Source, new: Symbol, reference: Reference) -> Iterator[Site]:
+def _broken(
+    graph: Graph, edit: Edit, home: SourceFile, new: Symbol, reference: Reference
+) -> Iterator[BrokenUse]:
     use, sure = reference
     caller = graph.head.source(use.path)
     problem = _misfit(home, new, use)
@@ -60,10 +62,10 @@ def _broken(graph: Graph, edit: Edit, home: Source, new: Symbol, reference: Refe
     )
     alone = len({symbol.path for symbol in graph.head.resolve(caller, use) or ()}) == 1
     static = bool(_STATIC.search(home.header(new))) and names_sole_owner(graph, caller, use, new)
-    yield Site(use.path, use.line, (static or (sure and alone)) and plain and not expected, problem)
+    yield BrokenUse(use.path, use.line, (static or (sure and alone)) and plain and not expected, problem)
 
 
-def _is_plain(home: Source, function: Symbol) -> bool:
+def _is_plain(home: SourceFile, function: Symbol) -> bool:
     """One definition that says all there is to say about its parameters."""
     versions = [symbol for symbol in home.named(function.name) if symbol.owner == function.owner]
     rebound = any(item.module for item in home.imported_as(function.name)) and not function.owner
@@ -72,14 +74,14 @@ def _is_plain(home: Source, function: Symbol) -> bool:
     return agree and not (rebound or _DECORATOR.search(header) or _MAY_BE_LEFT_OUT.search(header))
 
 
-def _declares_receiver(home: Source, function: Symbol) -> bool:
+def _declares_receiver(home: SourceFile, function: Symbol) -> bool:
     """Elsewhere `self` is a parameter's name or type like any other."""
     if home.language.family == "javascript":
         return bool(re.search(r"\(\s*this\b", home.header(function)))
     return bool(function.owner) and home.language.family in ("python", "rust")
 
 
-def _misfit(home: Source, function: Symbol, use: Use) -> str | None:
+def _misfit(home: SourceFile, function: Symbol, use: Use) -> str | None:
     parameters, call = function.parameters, use.arguments
     if parameters is None or not call or not call.countable:
         return None

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from reviewers.change import Change
-from reviewers.diff import FileDiff
-from reviewers.filetypes import is_test
+from reviewers.base.filetypes import is_test
+from reviewers.base.text import split_lines
+from reviewers.change.change import Change
+from reviewers.git.diff import FileDiff
 from reviewers.git.snapshot import SYMLINK, Snapshot
-from reviewers.text import split_lines
 
 _LARGEST_PARSED = 2_000_000
 _LONGEST_READ = 500
@@ -22,7 +22,7 @@ _BROKEN_NAME = re.compile(r"invalid|malformed|broken|corrupt|[/_-](bad|data|case
 
 
 @dataclass(frozen=True)
-class Source:
+class FileVersion:
     snapshot: Snapshot
     stored_path: str
     path: str  # its name after the change, in both versions
@@ -55,13 +55,13 @@ class Source:
         return "it is not UTF-8 text" if "\0" in self.text else None
 
 
-def sources_after(change: Change) -> Iterator[Source]:
-    return _regular(Source(change.head, file.path, file.path) for file in change.reviewable)
+def sources_after(change: Change) -> Iterator[FileVersion]:
+    return _regular(FileVersion(change.head, file.path, file.path) for file in change.reviewable)
 
 
-def sources_before(change: Change, files: Iterable[FileDiff]) -> Iterator[Source]:
-    return _regular(Source(change.base, file.old_path, file.path) for file in files)
+def sources_before(change: Change, files: Iterable[FileDiff]) -> Iterator[FileVersion]:
+    return _regular(FileVersion(change.base, file.old_path, file.path) for file in files)
 
 
-def _regular(sources: Iterable[Source]) -> Iterator[Source]:
+def _regular(sources: Iterable[FileVersion]) -> Iterator[FileVersion]:
     return (s for s in sources if (entry := s.snapshot.entry(s.stored_path)) and entry.mode != SYMLINK)

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewers.checks.breakage import Cause, Reporter
-from reviewers.checks.results import Lead, Result
-from reviewers.diff import FileDiff
+from reviewers.checks.results import CheckResult, Hint
+from reviewers.git.diff import FileDiff
 from reviewers.graph.graph import Graph
 from reviewers.graph.parsing import first_line, parses
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 _BROKEN_ON_PURPOSE = re.compile(
     r"(?i)(^|/)_*(fixtures?|test_?data|samples?|snapshots?|templates?|stubs?|cases|[\w-]*fail\w*)_*/"
@@ -28,7 +28,7 @@ def need_not_parse(path: str, content: bytes) -> bool:
     return bool(_BROKEN_ON_PURPOSE.search(path) or _CONFLICT_OR_TEMPLATE.search(content))
 
 
-def check(graph: Graph) -> Iterator[Result]:
+def check(graph: Graph) -> Iterator[CheckResult]:
     for file in graph.change.reviewable:
         after = graph.head.source(file.path)
         if not after or not _is_rejected(after) or need_not_parse(file.path, after.content):
@@ -38,7 +38,7 @@ def check(graph: Graph) -> Iterator[Result]:
             yield from _judge(graph, file, after)
 
 
-def _is_rejected(source: Source) -> bool:
+def _is_rejected(source: SourceFile) -> bool:
     if not source.root.has_error or source.language.family == "python":
         return False
     # The grammars stumble on a bare `&` in JSX, and then take its text for code. `|` fits wherever `&` does.
@@ -47,13 +47,13 @@ def _is_rejected(source: Source) -> bool:
     )
 
 
-def _judge(graph: Graph, file: FileDiff, source: Source) -> Iterator[Result]:
+def _judge(graph: Graph, file: FileDiff, source: SourceFile) -> Iterator[CheckResult]:
     line, problem = first_line(_first_error(source.root)), _unbalanced(source.root)
     if problem and source.language.trusted_grammar:
         cause = Cause(file.path, line, "RIGHT", "Syntax error", f"Parsing fails at line {line}: {problem}.")
         yield Reporter(graph.change, "syntax").finding(cause)
     elif problem or source.language.trusted_grammar:
-        yield Lead(file.path, f"A parser rejects line {line}; it may only be syntax that the parser lacks.")
+        yield Hint(file.path, f"A parser rejects line {line}; it may only be syntax that the parser lacks.")
 
 
 def _first_error(node: Node) -> Node:

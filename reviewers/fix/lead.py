@@ -5,24 +5,24 @@ from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reviewers import brief
+from reviewers.agent import brief
 from reviewers.agent.budget import Budget
-from reviewers.agent.desk import Desk
-from reviewers.agent.loop import Stopped
-from reviewers.agent.report_tools import Line
+from reviewers.agent.context import AgentContext
+from reviewers.agent.loop import AgentStopped
 from reviewers.agent.roles import READ_TOOLS, Role
-from reviewers.agent.tool import Conclusion, Refusal
+from reviewers.agent.state import AgentState
+from reviewers.agent.tools.tool import FinalTool, ToolError
+from reviewers.base.digest import digest
 from reviewers.checks.run import run_checks
-from reviewers.context import Context
-from reviewers.digest import digest
-from reviewers.excerpts import cited_code
-from reviewers.findings import Finding
+from reviewers.findings.excerpts import cited_code
+from reviewers.findings.finding import Finding
 from reviewers.fix.overlay import MAX_DIFF_CHARACTERS, Overlay
 from reviewers.graph.graph import Graph
 from reviewers.guard.guard import Guard, admit
-from reviewers.guard.situation import Action, Entry
-from reviewers.team.dispatch import Dispatch
-from reviewers.team.equip import guard_for, work
+from reviewers.guard.situation import Action, SourcedText
+from reviewers.review.tools import Line
+from reviewers.subagents.dispatch import Dispatch
+from reviewers.subagents.run import guard_for, run_agent
 
 FIX_TOKENS = 400_000
 MAX_DEFECTS = 20
@@ -48,29 +48,29 @@ class Proposal:
         return TOKEN_PREFIX + name[:12]
 
 
-class Submit(Conclusion):
+class Submit(FinalTool):
     """Accept the diff that you have read."""
 
     message: Line
     fixed: list[str]
 
-    async def serve(self, desk: Desk) -> str:
-        overlay = desk.overlay
-        assert overlay and desk.budget
+    async def serve(self, state: AgentState) -> str:
+        overlay = state.overlay
+        assert overlay and state.budget
         if not overlay.changed:
-            raise Refusal("No file has changed. Dispatch a worker, or give up.")
-        if desk.diff_shown_in_round == desk.budget.rounds_used:
-            raise Refusal("Read the workers' diff first, then submit.")
+            raise ToolError("No file has changed. Dispatch a worker, or give up.")
+        if state.diff_shown_in_round == state.budget.rounds_used:
+            raise ToolError("Read the workers' diff first, then submit.")
         if len(await to_thread(overlay.shown)) > MAX_DIFF_CHARACTERS:
-            raise Refusal("The diff is too long for you to have read it whole. Give up.")
+            raise ToolError("The diff is too long for you to have read it whole. Give up.")
         checked = await run_checks(Graph(await to_thread(overlay.as_change)))
         problems = [f"{brief.place(f)} {f.title}: {f.body}" for f in checked.findings if f.is_defect]
         if problems := [*problems, *(f"{path}: {why}" for path, why in checked.failures.items())]:
-            raise Refusal("The result fails the checks:\n" + "\n".join(problems[:10]))
-        return await super().serve(desk)
+            raise ToolError("The result fails the checks:\n" + "\n".join(problems[:10]))
+        return await super().serve(state)
 
 
-class GiveUp(Conclusion):
+class GiveUp(FinalTool):
     """Change nothing, and tell the maintainer why."""
 
     reason: Line
@@ -79,21 +79,23 @@ class GiveUp(Conclusion):
 FIXER = Role("fixer", (*READ_TOOLS, Dispatch, Submit, GiveUp))
 
 
-async def propose_fix(context: Context, defects: Sequence[Finding], instruction: str) -> Proposal:
-    """`instruction` is a writer's own words. Raises `Stopped`, with the reason, if there is no fix."""
+async def propose_fix(context: AgentContext, defects: Sequence[Finding], instruction: str) -> Proposal:
+    """`instruction` is a writer's own words. Raises `AgentStopped`, with the reason, if there is no fix."""
     change, config = context.change, context.config
     defects = sorted(defects, key=lambda finding: finding.rank)[:MAX_DEFECTS]
     rows = [f"[{f.id}] {brief.place(f)} {f.title}: {f.body}" for f in defects]
     # What a writer quotes is somebody else's words, and authorises nothing.
     request = f"{_REQUEST} {_QUOTED.sub('', instruction)}".strip()
-    guard = guard_for(context, *(Entry("checkpoint", row) for row in rows), Entry("human", request))
+    guard = guard_for(
+        context, *(SourcedText("checkpoint", row) for row in rows), SourcedText("human", request)
+    )
     overlay = Overlay(change.head)
-    desk = Desk(
+    state = AgentState(
         change, context.graph, named={finding.path for finding in defects}, guard=guard, overlay=overlay
     )
     text = brief.join(
         brief.description(change),
-        brief.rules(config, config.instructions_for(*desk.named)),
+        brief.rules(config, config.instructions_for(*state.named)),
         brief.section("code", *await to_thread(lambda: list(cited_code(change, defects)))),
         brief.section("defects", *rows),
         brief.section("quoted", *_QUOTED.findall(instruction)),
@@ -103,10 +105,10 @@ async def propose_fix(context: Context, defects: Sequence[Finding], instruction:
     budget = Budget(
         min(FIX_TOKENS, config.limits.review_tokens), config.limits.rounds, 3 * config.limits.seconds
     )
-    conclusion = await work(context, "lead", FIXER, context.models.capable, desk, budget, text)
+    conclusion = await run_agent(context, "lead", FIXER, context.models.capable, state, budget, text)
     blocked = tuple(dict.fromkeys(overlay.blocked))[:_BLOCKED_NAMED]
     if isinstance(conclusion, GiveUp):
-        raise Stopped(f"{conclusion.reason} {blocked_note(blocked)}".strip())
+        raise AgentStopped(f"{conclusion.reason} {blocked_note(blocked)}".strip())
     assert isinstance(conclusion, Submit)
     fixed = tuple(finding.id for finding in defects if finding.id in conclusion.fixed)
     return Proposal(
@@ -118,26 +120,26 @@ def blocked_note(blocked: Sequence[str]) -> str:
     return f"The guard blocked: {'; '.join(blocked)}." if blocked else ""
 
 
-def rebuild(context: Context, proposal: Proposal) -> Overlay:
+def rebuild(context: AgentContext, proposal: Proposal) -> Overlay:
     overlay = Overlay(context.change.head)
     for action in proposal.actions:
         overlay.apply(action)
     return overlay
 
 
-async def release(context: Context, proposal: Proposal, *, confirmed: bool) -> None:
-    """The last gate before the fix leaves memory. Raises `Stopped`."""
+async def release(context: AgentContext, proposal: Proposal, *, confirmed: bool) -> None:
+    """The last gate before the fix leaves memory. Raises `AgentStopped`."""
     words = f"Confirmed: {', '.join(map(str, proposal.held))}" if confirmed else _REQUEST
     keys = frozenset(action.key for action in proposal.held if confirmed)
-    guard = guard_for(context, Entry("human", words))
+    guard = guard_for(context, SourcedText("human", words))
     for action in proposal.held:
         await _require(replace(guard, environment=replace(guard.environment, confirmed=keys)), action)
     admit()
 
 
-async def clear_to_push(context: Context, branch: str, message: str, protected: Sequence[str]) -> None:
-    """For the branch that a writer asked to have fixed. Raises `Stopped`."""
-    guard = guard_for(context, Entry("human", _REQUEST))
+async def clear_to_push(context: AgentContext, branch: str, message: str, protected: Sequence[str]) -> None:
+    """For the branch that a writer asked to have fixed. Raises `AgentStopped`."""
+    guard = guard_for(context, SourcedText("human", _REQUEST))
     environment = replace(guard.environment, commit_asked_for=branch, protected_branches=frozenset(protected))
     await _require(replace(guard, environment=environment), Action("commit", branch, message))
 
@@ -145,4 +147,4 @@ async def clear_to_push(context: Context, branch: str, message: str, protected: 
 async def _require(guard: Guard, action: Action) -> None:
     verdict = await guard.judge(action)
     if verdict.outcome != "allowed":
-        raise Stopped(f"the guard blocked `{verdict.action}`: {verdict.reason}")
+        raise AgentStopped(f"the guard blocked `{verdict.action}`: {verdict.reason}")

@@ -8,15 +8,15 @@ from difflib import unified_diff
 
 from pathspec import GitIgnoreSpec
 
-from reviewers.agent.tool import Refusal
-from reviewers.change import Change
+from reviewers.agent.tools.tool import ToolError
+from reviewers.base.secrets import MASK, find_secrets, mask
+from reviewers.base.text import split_lines
+from reviewers.change.change import Change
+from reviewers.change.load import load_change
 from reviewers.git.resolve import Revisions
 from reviewers.git.snapshot import SUBMODULE, SYMLINK, Snapshot, folders_above
 from reviewers.git.write import patch_to, tree_with
 from reviewers.guard.situation import Action
-from reviewers.load import load_change
-from reviewers.secrets import MASK, find_secrets, mask
-from reviewers.text import split_lines
 
 MAX_FILES, MAX_DIFF_CHARACTERS = 30, 30_000
 
@@ -28,7 +28,7 @@ class WriteScope:
         try:
             self._spec = GitIgnoreSpec.from_lines(f"/{glob}" for glob in self.globs)
         except ValueError as error:
-            raise Refusal("A write_scope is not a valid glob.") from error
+            raise ToolError("A write_scope is not a valid glob.") from error
 
     def covers(self, path: str) -> bool:
         return path in self.globs or self._spec.match_file(path)
@@ -63,15 +63,15 @@ class Overlay:
         self._vet_path(action.target)
         if action.kind == "write" and not action.replaces:
             if content:
-                raise Refusal("That file exists: use edit_file.")
+                raise ToolError("That file exists: use edit_file.")
             return action.detail.encode()
         if content is None:
-            raise Refusal("That file does not exist.")
+            raise ToolError("That file does not exist.")
         if action.kind == "delete":
             return None
         # Matching the masked text first keeps an edit from probing a secret.
         if _plain(action.replaces) not in self._text(action.target):
-            raise Refusal("`old` is not in the file. Copy it exactly, without line numbers.")
+            raise ToolError("`old` is not in the file. Copy it exactly, without line numbers.")
         return _edited(content, _plain(action.replaces), _plain(action.detail))
 
     def in_whole_lines(self, action: Action) -> Action:
@@ -125,16 +125,16 @@ class Overlay:
             or "\\" in path
             or not path.isprintable()
         ):
-            raise Refusal("That is not a path that a fix may write.")
+            raise ToolError("That is not a path that a fix may write.")
         if (entry and entry.mode in (SYMLINK, SUBMODULE)) or self.head.withholds(path):
-            raise Refusal("Links, submodules, and key, env and git-ignored files cannot be changed.")
+            raise ToolError("Links, submodules, and key, env and git-ignored files cannot be changed.")
         taken = {*self.head.paths, *self.files} if not entry else set()
         if any(folder in taken for folder in folders_above(path)) or any(
             p.startswith(f"{path}/") for p in taken
         ):
-            raise Refusal("A file or folder of that name is in the way.")
+            raise ToolError("A file or folder of that name is in the way.")
         if path not in self.files and len(self.files) >= MAX_FILES:
-            raise Refusal(f"A fix may change at most {MAX_FILES} files.")
+            raise ToolError(f"A fix may change at most {MAX_FILES} files.")
 
 
 def _plain(text: str) -> str:
@@ -144,16 +144,16 @@ def _plain(text: str) -> str:
 def _edited(content: bytes, old: str, new: str) -> bytes:
     before = content.decode(errors="replace")
     if before.encode() != content and not (old + new).isascii():
-        raise Refusal("That file is not UTF-8: keep `old` and `new` to ASCII.")
+        raise ToolError("That file is not UTF-8: keep `old` and `new` to ASCII.")
     matches = list(re.finditer(rb"\r?\n".join(map(re.escape, old.encode().split(b"\n"))), content))
     if len(matches) != 1:
-        raise Refusal("`old` must occur exactly once, and hold no secret.")
+        raise ToolError("`old` must occur exactly once, and hold no secret.")
     start, end = matches[0].span()
     line_end = content.find(b"\n", start)
     crlf = content[line_end - 1 : line_end] == b"\r" if line_end >= 0 else b"\r\n" in content
     result = content[:start] + new.replace("\n", "\r\n" if crlf else "\n").encode() + content[end:]
     if _unmasks(before, result.decode(errors="replace")):
-        raise Refusal("That edit would uncover a secret. Leave those lines alone.")
+        raise ToolError("That edit would uncover a secret. Leave those lines alone.")
     return result
 
 

@@ -6,23 +6,23 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reviewers.diff import Status
-from reviewers.errors import InputError
-from reviewers.filetypes import holds_credentials
+from reviewers.base.errors import InputError
+from reviewers.base.filetypes import holds_credentials
+from reviewers.git.diff import FileStatus
 from reviewers.git.repository import Repository, fields
-from reviewers.git.snapshot import SUBMODULE, Entry, Snapshot, folders_above
+from reviewers.git.snapshot import SUBMODULE, Snapshot, TreeEntry, folders_above
 
 MAX_DIFF_BYTES = 50_000_000
-_STATUSES: dict[str, Status] = {"A": "added", "D": "removed", "R": "renamed"}
+_STATUSES: dict[str, FileStatus] = {"A": "added", "D": "removed", "R": "renamed"}
 _FILE_HEADER = re.compile(rb"^diff --git a/(\d+) b/\d+\n(?:[^@d].*\n|deleted .*\n)*", re.MULTILINE)
 
 
 class Delta(NamedTuple):
     path: str
     old_path: str
-    status: Status
-    old: Entry | None
-    new: Entry | None
+    status: FileStatus
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
 def list_deltas(repository: Repository, base: str, head: str) -> list[Delta]:
@@ -33,8 +33,8 @@ def list_deltas(repository: Repository, base: str, head: str) -> list[Delta]:
         status = _STATUSES.get(letter[0], "modified")
         old_path = next(output)
         path = next(output) if status == "renamed" else old_path
-        old = None if status == "added" else Entry(old_mode, old_blob)
-        new = None if status == "removed" else Entry(new_mode, new_blob)
+        old = None if status == "added" else TreeEntry(old_mode, old_blob)
+        new = None if status == "removed" else TreeEntry(new_mode, new_blob)
         deltas.append(Delta(path, old_path, status, old, new))
     return [half for delta in deltas for half in _unpaired_if_needed(delta)]
 
@@ -59,7 +59,7 @@ def patches(repository: Repository, deltas: Sequence[Delta]) -> list[str]:
     if not deltas:
         return []
 
-    def flat_tree(entries: list[Entry | None]) -> str:
+    def flat_tree(entries: list[TreeEntry | None]) -> str:
         rows = (f"100644 blob {entry.blob}\t{number}\n" for number, entry in enumerate(entries) if entry)
         return repository.ask("mktree", feed="".join(rows).encode())
 

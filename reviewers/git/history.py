@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from reviewers.git.repository import Repository
+from reviewers.git.scope import Range
 from reviewers.git.snapshot import Snapshot
 from reviewers.git.write import tree_with
-from reviewers.scope import Range
 
 
 class Landed(NamedTuple):

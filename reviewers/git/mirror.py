@@ -54,7 +54,7 @@ def lease(folder: Path) -> IO[str]:
     return lock
 
 
-def condemn_if_damaged(folder: Path) -> bool:
+def mark_if_corrupt(folder: Path) -> bool:
     """For a holder of a lease, after git has failed. It reads the whole copy."""
     try:
         _git(folder, ("fsck", "--no-dangling", "--no-progress"), {})

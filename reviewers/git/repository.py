@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 
 _INERT = {
     "core.fsmonitor": "false",

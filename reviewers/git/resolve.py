@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
 from reviewers.git.repository import Repository, fields
-from reviewers.scope import Range, Scope, Staged
+from reviewers.git.scope import Range, Scope, Staged
 
 MAX_FILES = 10_000
 

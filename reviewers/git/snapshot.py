@@ -9,22 +9,22 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from reviewers.filetypes import holds_credentials
+from reviewers.base.filetypes import holds_credentials
+from reviewers.base.secrets import mask
+from reviewers.base.text import split_lines
 from reviewers.git.repository import Repository, fields
-from reviewers.secrets import mask
-from reviewers.text import split_lines
 
 SYMLINK, SUBMODULE = "120000", "160000"
 _SEARCH_OUTPUT_BYTES = 2_000_000
 _SEARCH_SECONDS = 20
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     blob: str
 
 
-class Match(NamedTuple):
+class SearchHit(NamedTuple):
     path: str
     line: int
 
@@ -65,11 +65,11 @@ class Snapshot:
     def __contains__(self, path: str) -> bool:
         return path in self._listing
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> TreeEntry | None:
         if path not in self._listing:
             return None
         mode, _, blob = self._listing[path].split()
-        return Entry(mode, blob)
+        return TreeEntry(mode, blob)
 
     def raw(self, path: str) -> bytes | None:
         """A file's bytes, secrets and all: for parsing, never for showing."""
@@ -105,7 +105,7 @@ class Snapshot:
 
     def search(
         self, pattern: str, *, regex: bool = False, word: bool = False, under: str = ""
-    ) -> list[Match]:
+    ) -> list[SearchHit]:
         """Matching lines outside withheld files. Very common patterns give only the first thousands."""
         flags = ["-P" if regex else "-F", *(["-w"] if word else [])]
         output = self._grep(*flags, "-e", pattern, self.revision, "--", under or ".")
@@ -113,7 +113,7 @@ class Snapshot:
         shown = {path for path in {match.path for match in found} if not self.withholds(path)}
         return [match for match in found if match.path in shown]
 
-    def occurrences(self, pattern: str, endings: Iterable[str]) -> tuple[list[tuple[str, Match]], bool]:
+    def occurrences(self, pattern: str, endings: Iterable[str]) -> tuple[list[tuple[str, SearchHit]], bool]:
         """What a regex matches in files with these endings, withheld ones too, and whether that is all."""
         kinds = ("*" + re.sub(r"([*?\[\\])", r"\\\1", ending) for ending in endings)
         output = self._grep("-P", "-e", pattern, self.revision, "--", *kinds, globs=True)
@@ -125,6 +125,6 @@ class Snapshot:
         return self.repository.first_bytes(_SEARCH_OUTPUT_BYTES, *command, seconds=_SEARCH_SECONDS)
 
 
-def _rows(output: bytes) -> Iterator[tuple[Match, str]]:
+def _rows(output: bytes) -> Iterator[tuple[SearchHit, str]]:
     rows = re.findall(r"(?:\A|(?<=\n))\w+:([^\0]*)\0(\d+)\0([^\n]*)\n", os.fsdecode(output))
-    return ((Match(path, int(line)), text) for path, line, text in rows)
+    return ((SearchHit(path, int(line)), text) for path, line, text in rows)

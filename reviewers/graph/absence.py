@@ -3,13 +3,13 @@
 import posixpath
 from typing import Literal
 
-from reviewers.filetypes import is_prose
+from reviewers.base.filetypes import is_prose
 from reviewers.git.snapshot import Snapshot
 from reviewers.graph.facts import EVERYTHING
 from reviewers.graph.languages import language_of
 from reviewers.graph.layout import stem
 from reviewers.graph.scopes import Home, Scopes
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 # "foreign": absent, unless a wildcard import from outside the repository brings it.
 Verdict = Literal["provided", "absent", "foreign", "unknown"]
@@ -47,7 +47,7 @@ def _may_bind(scopes: Scopes, path: str, home: Home) -> bool:
     return not language or language.scope == "file" or home.name in scopes.layout.text(path)
 
 
-def _binds(source: Source, home: Home) -> bool:
+def _binds(source: SourceFile, home: Home) -> bool:
     symbols = source.named(home.name)
     declared = {symbol.line for symbol in symbols}
     variables = (

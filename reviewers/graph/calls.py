@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from reviewers.base.text import count
 from reviewers.graph.facts import Arguments, Parameter
 from reviewers.graph.language import Language, field, text_of
-from reviewers.text import count
 
 RECEIVER = "self"
 _UNPACKS = re.compile("splat|spread|variadic|forward_")

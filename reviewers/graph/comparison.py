@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewers.change import Change
-from reviewers.diff import FileDiff
+from reviewers.change.change import Change
+from reviewers.git.diff import FileDiff
 from reviewers.graph.edits import Edit, Loss, edits_in, losses_in
 from reviewers.graph.languages import language_of
 from reviewers.graph.scopes import Scopes
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 
 class Comparison(NamedTuple):
@@ -29,7 +29,9 @@ def compare(change: Change, base: Scopes, head: Scopes) -> Comparison:
     return Comparison(edits, losses, moved)
 
 
-def _versions(change: Change, base: Scopes, head: Scopes) -> Iterator[tuple[FileDiff, Source, Source | None]]:
+def _versions(
+    change: Change, base: Scopes, head: Scopes
+) -> Iterator[tuple[FileDiff, SourceFile, SourceFile | None]]:
     for file in change.files:
         if file.in_scope and file.skipped in (None, "generated") and file.status != "added":
             before, after = base.source(file.old_path), head.source(file.path)

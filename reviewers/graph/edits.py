@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reviewers.diff import FileDiff
+from reviewers.base.text import squeeze
+from reviewers.git.diff import FileDiff
 from reviewers.graph.facts import Symbol
-from reviewers.graph.source import Source
-from reviewers.text import squeeze
+from reviewers.graph.source import SourceFile
 
 _RENAME_LIKENESS = 0.7
 _MAX_RENAME_PAIRS = 2500
@@ -41,7 +41,7 @@ class Loss(NamedTuple):
     line: int  # in the base
 
 
-def losses_in(file: FileDiff, before: Source, after: Source | None) -> Iterator[Loss]:
+def losses_in(file: FileDiff, before: SourceFile, after: SourceFile | None) -> Iterator[Loss]:
     kept = {(name, after.exports(line)) for name, line in _bindings(after)} if after else set()
     lost: dict[str, int] = {}
     for name, line in _bindings(before):
@@ -50,12 +50,12 @@ def losses_in(file: FileDiff, before: Source, after: Source | None) -> Iterator[
     return (Loss(file, name, line) for name, line in lost.items())
 
 
-def _bindings(source: Source) -> Iterator[tuple[str, int]]:
+def _bindings(source: SourceFile) -> Iterator[tuple[str, int]]:
     yield from ((symbol.name, symbol.line) for symbol in source.symbols if symbol.is_top_level)
     yield from ((item.alias, source.line_of(item)) for item in source.imports if item.name and item.alias)
 
 
-def edits_in(file: FileDiff, before: Source, after: Source | None) -> Iterator[Edit]:
+def edits_in(file: FileDiff, before: SourceFile, after: SourceFile | None) -> Iterator[Edit]:
     olds, news = _by_title(before), _by_title(after)
     fresh = [symbols[0] for title, symbols in news.items() if title not in olds]
     gone = [symbols[0] for title, symbols in olds.items() if title not in news]
@@ -69,7 +69,7 @@ def edits_in(file: FileDiff, before: Source, after: Source | None) -> Iterator[E
 
 
 def _modified(
-    file: FileDiff, before: Source, after: Source, olds: list[Symbol], news: list[Symbol]
+    file: FileDiff, before: SourceFile, after: SourceFile, olds: list[Symbol], news: list[Symbol]
 ) -> Iterator[Edit]:
     """Overloads pair up by their headers, and the rest in order."""
     unpaired = {squeeze(after.header(new)): new for new in news}
@@ -81,7 +81,7 @@ def _modified(
             yield Edit(file, old, new)
 
 
-def _by_title(source: Source | None) -> dict[str, list[Symbol]]:
+def _by_title(source: SourceFile | None) -> dict[str, list[Symbol]]:
     symbols = defaultdict(list)
     for symbol in source.symbols if source else ():
         if not symbol.local and symbol.name:
@@ -89,7 +89,7 @@ def _by_title(source: Source | None) -> dict[str, list[Symbol]]:
     return symbols
 
 
-def _words(source: Source, symbol: Symbol) -> set[str]:
+def _words(source: SourceFile, symbol: Symbol) -> set[str]:
     return set(re.findall(r"\w+", f"{source.header(symbol)} {source.body(symbol)}")) - {symbol.name}
 
 

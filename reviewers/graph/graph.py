@@ -5,16 +5,16 @@ import threading
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from reviewers.change import Change
-from reviewers.filetypes import is_test, kind_by_name
-from reviewers.git.snapshot import Match
+from reviewers.base.filetypes import is_test, kind_by_name
+from reviewers.change.change import Change
+from reviewers.git.snapshot import SearchHit
 from reviewers.graph.comparison import Comparison, compare
 from reviewers.graph.edits import Edit
 from reviewers.graph.facts import SELF, Definition, Reference, Symbol, Use
 from reviewers.graph.languages import endings_of, kindred_extensions, language_of
 from reviewers.graph.layout import module_word, nearest_first, stem
 from reviewers.graph.scopes import Scopes
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 from reviewers.graph.words import Words
 
 _NAMESAKE_FILES = 3
@@ -63,14 +63,14 @@ class Graph:
     def may_show(self, path: str) -> bool:
         return not self.change.head.withholds(path)
 
-    def sources(self, paths: Iterable[str], limit: int) -> Iterator[Source]:
+    def sources(self, paths: Iterable[str], limit: int) -> Iterator[SourceFile]:
         return filter(None, map(self.head.source, islice(filter(self.may_show, paths), limit)))
 
     def mentioning(self, word: str, near: str) -> list[str]:
         """Files that hold a word and could mean the one in `near`, nearest first."""
         return _ranked(self.words.find(word, kindred_extensions(near)), near)
 
-    def users_of(self, word: str, home: str, limit: int, owner: str = "") -> Iterator[Source]:
+    def users_of(self, word: str, home: str, limit: int, owner: str = "") -> Iterator[SourceFile]:
         """For a common word, the files that also name its owner or module are the likely ones."""
         paths = self.mentioning(word, home)[:_MAX_FILES_SKIMMED]
         if len(paths) > limit:
@@ -78,13 +78,13 @@ class Graph:
             paths.sort(key=lambda path: path != home and clue not in self.head.layout.text(path))
         return self.sources(paths, limit)
 
-    def definitions(self, source: Source, use: Use) -> list[Definition]:
+    def definitions(self, source: SourceFile, use: Use) -> list[Definition]:
         resolved = self.head.resolve(source, use)
         if resolved is None:
             return [Definition(symbol, False) for symbol in self._namesakes(source, use)]
         return [Definition(symbol, True) for symbol in resolved if self.may_show(symbol.path)]
 
-    def _namesakes(self, source: Source, use: Use) -> list[Symbol]:
+    def _namesakes(self, source: SourceFile, use: Use) -> list[Symbol]:
         paths = _ranked(
             self.words.find(use.name, kindred_extensions(source.path), declared=True), source.path
         )
@@ -102,7 +102,7 @@ class Graph:
             self._references[symbol, max_files] = found
         return self._references[symbol, max_files]
 
-    def _references_in(self, source: Source, symbol: Symbol) -> Iterator[Reference]:
+    def _references_in(self, source: SourceFile, symbol: Symbol) -> Iterator[Reference]:
         name = symbol.called_as
         constructs = name != symbol.name
         titles = (symbol.title, name) if constructs else (symbol.title,)
@@ -118,12 +118,12 @@ class Graph:
                 yield Reference(use, True)
 
 
-def _ranked(matches: list[Match], near: str) -> list[str]:
+def _ranked(matches: list[SearchHit], near: str) -> list[str]:
     """Vendored and generated files come last."""
     return sorted(nearest_first({match.path for match in matches}, near), key=lambda p: bool(kind_by_name(p)))
 
 
-def _could_mean(source: Source, use: Use, symbol: Symbol) -> bool:
+def _could_mean(source: SourceFile, use: Use, symbol: Symbol) -> bool:
     """A member needs something before it; anything else can only follow a module's name."""
     if symbol.local:
         return False

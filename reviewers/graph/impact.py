@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reviewers.filetypes import is_test
+from reviewers.base.filetypes import is_test
+from reviewers.base.text import squeeze
 from reviewers.graph.edits import Edit
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import kindred_extensions
 from reviewers.graph.likelihood import likely_references
-from reviewers.text import squeeze
 
 _MAX_RISKS = 30
 _MANY_FILES = 4
 
 
 @dataclass(frozen=True)
-class Risk:
+class Impact:
     symbol: str
     path: str
     why: tuple[str, ...]
@@ -45,7 +45,7 @@ _BEHAVIOURS = {
 }
 
 
-def impact_plan(graph: Graph) -> tuple[Risk, ...]:
+def impact_plan(graph: Graph) -> tuple[Impact, ...]:
     judged = [(edit, list(_reasons(graph, edit))) for edit in graph.edits if _may_matter(graph, edit)]
     judged.sort(key=lambda pair: -_weight(pair[1]))
     risks = [found for edit, reasons in judged[:_MAX_RISKS] if (found := _risk(graph, edit, reasons))]
@@ -62,7 +62,7 @@ def _weight(reasons: list[_Reason]) -> int:
     return sum(reason.weight for reason in reasons)
 
 
-def _risk(graph: Graph, edit: Edit, reasons: list[_Reason]) -> tuple[int, Risk] | None:
+def _risk(graph: Graph, edit: Edit, reasons: list[_Reason]) -> tuple[int, Impact] | None:
     if not reasons and (
         edit.old.kind == "type" or len(graph.mentioning(edit.old.called_as, edit.file.path)) < _MANY_FILES
     ):
@@ -75,7 +75,7 @@ def _risk(graph: Graph, edit: Edit, reasons: list[_Reason]) -> tuple[int, Risk] 
         return None
     why = tuple(reason.why for reason in reasons)
     check = "; ".join(reason.check for reason in reasons[:2])
-    risk = Risk(edit.old.title, edit.file.path, why, check, paths, edit.new.line if edit.new else 0)
+    risk = Impact(edit.old.title, edit.file.path, why, check, paths, edit.new.line if edit.new else 0)
     return _weight(reasons) + len(paths) - 10 * is_test(edit.file.path), risk
 
 

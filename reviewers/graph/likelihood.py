@@ -4,11 +4,11 @@ import re
 from itertools import islice
 from posixpath import dirname
 
-from reviewers.filetypes import is_marked_generated
+from reviewers.base.filetypes import is_marked_generated
 from reviewers.graph.facts import SELF, Definition, Reference, Symbol, Use, is_compound
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 _RARELY_DECLARED, _RARELY_USED = 4, 12  # files
 
@@ -19,7 +19,7 @@ def likely_references(graph: Graph, symbol: Symbol, max_files: int = 6) -> list[
     return [found for found in references if found.sure or _is_likely(graph, found.use, symbol, rare)]
 
 
-def likely_definitions(graph: Graph, source: Source, use: Use) -> list[Definition]:
+def likely_definitions(graph: Graph, source: SourceFile, use: Use) -> list[Definition]:
     return [
         Definition(symbol, sure)
         for symbol, sure in graph.definitions(source, use)
@@ -49,7 +49,7 @@ def _is_likely(graph: Graph, use: Use, symbol: Symbol, rare: bool) -> bool:
     return (rare and not is_accessor) or _knows_owner(graph, source, symbol)
 
 
-def _knows_owner(graph: Graph, source: Source, symbol: Symbol) -> bool:
+def _knows_owner(graph: Graph, source: SourceFile, symbol: Symbol) -> bool:
     mentions = islice((use for use in source.uses(symbol.owner) if use.role != "label"), 3)
     for mention in mentions:
         found = graph.head.resolve(source, mention)

@@ -11,7 +11,7 @@ from reviewers.graph.declarations import declared_in
 from reviewers.graph.facts import EVERYTHING, EXPRESSION, SELF, Import, Symbol, Use
 from reviewers.graph.languages import kindred_extensions
 from reviewers.graph.layout import Layout, stem
-from reviewers.graph.source import Source, load_source
+from reviewers.graph.source import SourceFile, load_source
 
 _MAX_FILES_FOLLOWED = 60  # through re-exports, for one name
 _MAX_PACKAGE_FILES = 400
@@ -33,21 +33,21 @@ class Scopes:
         self._declared_in = cache(partial(declared_in, snapshot))
         self._modules: dict[tuple[str, str], list[str]] = {}
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> SourceFile | None:
         return load_source(self.snapshot, path)
 
-    def locate(self, source: Source, module: str) -> list[str]:
+    def locate(self, source: SourceFile, module: str) -> list[str]:
         key = source.path, module
         if key not in self._modules:
             self._modules[key] = source.language.locate(self.layout, *key) if module else [source.path]
         return self._modules[key]
 
-    def submodule(self, source: Source, item: Import) -> list[str]:
+    def submodule(self, source: SourceFile, item: Import) -> list[str]:
         """The module's files, where what an import names is itself a module."""
         nests = item.name and item.module and source.language.family != "javascript"
         return self.locate(source, _full_name(source, item)) if nests else []
 
-    def files_of(self, source: Source, item: Import) -> list[str]:
+    def files_of(self, source: SourceFile, item: Import) -> list[str]:
         """The files that an import loads: a submodule, or those of its module that hold the name."""
         if submodule := self.submodule(source, item):
             return submodule
@@ -56,7 +56,7 @@ class Scopes:
             return files
         return list(dict.fromkeys(symbol.path for symbol in self.lookup(files, item.name)))
 
-    def resolve(self, source: Source, use: Use) -> list[Symbol] | None:
+    def resolve(self, source: SourceFile, use: Use) -> list[Symbol] | None:
         """What a use refers to. Empty: something local or foreign. None: only its name can tell."""
         if not use.qualifier and use.role != "imports" and is_shadowed(source, use):
             return [
@@ -73,7 +73,7 @@ class Scopes:
         inherited = source.language.implicit_self or source.language.scope == "program"
         return None if not found and not home.imported and inherited else found
 
-    def home(self, source: Source, use: Use) -> Home | None:
+    def home(self, source: SourceFile, use: Use) -> Home | None:
         if use.qualifier:
             return self._qualified_home(source, use)
         imports = source.imported_as(use.name)
@@ -94,7 +94,7 @@ class Scopes:
             [source.path, *(path for path in shared if path != source.path)], use.name, imported=False
         )
 
-    def _qualified_home(self, source: Source, use: Use) -> Home | None:
+    def _qualified_home(self, source: SourceFile, use: Use) -> Home | None:
         separator = source.language.separators[0]
         first, *rest = use.qualifier.split(separator)
         if is_shadowed(source, use._replace(name=first)):
@@ -113,7 +113,7 @@ class Scopes:
             return Home(files, use.name, imported=True)
         return None if self.locate(source, item.module) else Home([], use.name, imported=True)
 
-    def _members(self, source: Source, use: Use) -> list[Symbol]:
+    def _members(self, source: SourceFile, use: Use) -> list[Symbol]:
         owner = self.owner_of(source, use)
         if not owner:
             return []
@@ -123,7 +123,7 @@ class Scopes:
         sources = filter(None, map(self.source, dict.fromkeys(paths)))
         return [symbol for found in sources for symbol in found.named(use.name) if symbol.owner == name]
 
-    def owner_of(self, source: Source, use: Use) -> tuple[str, str] | None:
+    def owner_of(self, source: SourceFile, use: Use) -> tuple[str, str] | None:
         """The file and name of the type whose member this is, where the code says so."""
         if use.qualifier == EXPRESSION or use.role == "imports":
             return None
@@ -148,7 +148,7 @@ class Scopes:
                 return found
         return []
 
-    def trail(self, paths: Sequence[str], name: str) -> Iterator[tuple[Source, str]]:
+    def trail(self, paths: Sequence[str], name: str) -> Iterator[tuple[SourceFile, str]]:
         """Each file that a name is sought in, through re-exports, with what it is called there."""
         queue = [(path, name) for path in self._declaring(paths, name)]
         for index, (path, wanted) in enumerate(queue):
@@ -176,14 +176,14 @@ class Scopes:
         return list(dict.fromkeys([*first, *(named or likely)]))
 
 
-def _full_name(source: Source, item: Import) -> str:
+def _full_name(source: SourceFile, item: Import) -> str:
     separator = source.language.separators[0]
     if not item.name:
         return item.module
     return item.module + ("" if item.module.endswith(separator) else separator) + item.name
 
 
-def _declared_type(source: Source, variable: Use) -> Use | None:
+def _declared_type(source: SourceFile, variable: Use) -> Use | None:
     """The type of a variable that is bound once, where that line spells it out."""
     binders = (use.line for use in source.uses(variable.name) if use.role == "binds")
     lines = [line for line in binders if _share_function(source, line, variable.line)]
@@ -199,13 +199,13 @@ def _declared_type(source: Source, variable: Use) -> Use | None:
     return variable._replace(name=kind, qualifier=package) if kind else None
 
 
-def is_shadowed(source: Source, use: Use) -> bool:
+def is_shadowed(source: SourceFile, use: Use) -> bool:
     """Whether a parameter or local variable may be what a bare name means here."""
     declared = {symbol.line for symbol in source.named(use.name) if not symbol.local}
     binders = (u.line for u in source.uses(use.name) if u.role == "binds" and u.line not in declared)
     return any(_share_function(source, line, use.line) for line in binders)
 
 
-def _share_function(source: Source, binding: int, line: int) -> bool:
+def _share_function(source: SourceFile, binding: int, line: int) -> bool:
     function = source.function_at(binding)
     return not function or function.holds(line)

@@ -23,7 +23,7 @@ _MAX_LINE_BYTES = 1000
 _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 
 
-class Source:
+class SourceFile:
     def __init__(self, path: str, language: Language, content: bytes, root: Node) -> None:
         self.path, self.language, self.content, self.root = path, language, content, root
         self.symbols, self.imports, self._exports = read_outline(path, language, root)
@@ -155,17 +155,17 @@ class _Cache:
     """The most recently used sources, by path and blob id."""
 
     def __init__(self) -> None:
-        self._sources: OrderedDict[tuple[str, str], Source] = OrderedDict()
+        self._sources: OrderedDict[tuple[str, str], SourceFile] = OrderedDict()
         self._bytes = 0
         self._lock = threading.Lock()
 
-    def get(self, key: tuple[str, str]) -> Source | None:
+    def get(self, key: tuple[str, str]) -> SourceFile | None:
         with self._lock:
             if key in self._sources:
                 self._sources.move_to_end(key)
             return self._sources.get(key)
 
-    def put(self, key: tuple[str, str], source: Source) -> None:
+    def put(self, key: tuple[str, str], source: SourceFile) -> None:
         with self._lock:
             if self._sources.setdefault(key, source) is source:
                 self._bytes += self._weight(source)
@@ -173,14 +173,14 @@ class _Cache:
                 self._bytes -= self._weight(self._sources.popitem(last=False)[1])
 
     @staticmethod
-    def _weight(source: Source) -> int:
+    def _weight(source: SourceFile) -> int:
         return len(source.content) + 200
 
 
 _cache = _Cache()
 
 
-def load_source(snapshot: Snapshot, path: str) -> Source | None:
+def load_source(snapshot: Snapshot, path: str) -> SourceFile | None:
     """None for a file that is absent, has no grammar, or is too large to parse."""
     language, entry = language_of(path), snapshot.entry(path)
     if not language or not entry or entry.mode == SYMLINK:
@@ -189,6 +189,6 @@ def load_source(snapshot: Snapshot, path: str) -> Source | None:
         return source
     content = snapshot.raw(path) or b""
     if root := parse(language, content):
-        source = Source(path, language, content, root)
+        source = SourceFile(path, language, content, root)
         _cache.put((path, entry.blob), source)
     return source

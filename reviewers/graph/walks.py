@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from reviewers.git.snapshot import Match
+from reviewers.git.snapshot import SearchHit
 from reviewers.graph.facts import Symbol
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import LANGUAGES, endings_of
@@ -45,7 +45,7 @@ def find_symbols(graph: Graph, title: str, path: str = "") -> list[Symbol]:
     return []
 
 
-def mentions(graph: Graph, title: str) -> Iterator[Match]:
+def mentions(graph: Graph, title: str) -> Iterator[SearchHit]:
     """Plain word search, for names that no parsed file defines."""
     name = _parts(title)[1]
     matches = graph.change.head.search(name, word=True) if name else []
@@ -53,7 +53,7 @@ def mentions(graph: Graph, title: str) -> Iterator[Match]:
     return iter(sorted(matches, key=lambda match: rank[match.path]))
 
 
-def _near_change(graph: Graph, matches: list[Match]) -> list[str]:
+def _near_change(graph: Graph, matches: list[SearchHit]) -> list[str]:
     changed = graph.change.by_path
     paths = nearest_first({match.path for match in matches}, next(iter(changed), ""))
     return sorted(paths, key=lambda path: path not in changed)
@@ -131,8 +131,8 @@ def chain(graph: Graph, start: Symbol, goals: Sequence[Symbol]) -> list[Step]:
     return []
 
 
-def dependents(graph: Graph, path: str) -> Iterator[Match]:
+def dependents(graph: Graph, path: str) -> Iterator[SearchHit]:
     for source in graph.sources(graph.mentioning(module_word(path), path), 4 * _MAX_FILES):
         lines = (item.start for item in source.imports if path in graph.head.files_of(source, item))
         if source.path != path:
-            yield from (Match(source.path, line) for line in islice(lines, 1))
+            yield from (SearchHit(source.path, line) for line in islice(lines, 1))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from reviewers.git.snapshot import Match, Snapshot
+from reviewers.git.snapshot import SearchHit, Snapshot
 from reviewers.graph.declarations import BEFORE_DECLARED_NAME
 from reviewers.graph.languages import ending_of
 
@@ -22,7 +22,7 @@ class _Want(NamedTuple):
 class Words:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._found: dict[_Want, dict[str, list[Match]]] = {}  # by file ending
+        self._found: dict[_Want, dict[str, list[SearchHit]]] = {}  # by file ending
         self._wants: set[_Want] = set()
         self._endings: set[str] = set()
         self._lock = threading.RLock()
@@ -36,7 +36,7 @@ class Words:
                 self._wants |= new
                 self._endings |= endings
 
-    def find(self, word: str, endings: tuple[str, ...], *, declared: bool = False) -> list[Match]:
+    def find(self, word: str, endings: tuple[str, ...], *, declared: bool = False) -> list[SearchHit]:
         want = _Want(word, declared)
         with self._lock:
             if word and not set(endings) <= self._found.get(want, {}).keys():

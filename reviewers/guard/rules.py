@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from reviewers.filetypes import holds_credentials, kind_by_name
-from reviewers.guard.situation import Action, Risk, Situation
-from reviewers.secrets import MASK, find_secrets
+from reviewers.base.filetypes import holds_credentials, kind_by_name
+from reviewers.base.secrets import MASK, find_secrets
+from reviewers.guard.situation import Action, RiskLevel, Situation
 
 _WORKFLOW = re.compile(
     r"^\.(github/(workflows|actions)|circleci|buildkite)/"
@@ -38,7 +38,7 @@ _DELETING = re.compile(r"\b(delet|remov|drop|rm\b)", re.I)
 
 
 class Ruling(NamedTuple):
-    risk: Risk
+    risk: RiskLevel
     reason: str
     authorised: bool = False  # for medium risk: a human instruction may cover it
     final: bool = True  # otherwise a model looks too
@@ -74,9 +74,7 @@ def _high_risk(situation: Situation) -> str | None:
     if MASK in action.detail or find_secrets(f"{action.target}\n{action.detail}"):
         return "it holds a secret"
     if action.kind == "call":
-        return (
-            None if action.target in environment.outside_tools else "the operator has not allowed that tool"
-        )
+        return None if action.target in environment.mcp_tools else "the operator has not allowed that tool"
     if action.kind == "commit":
         return "it is the base or default branch" if action.target in environment.protected_branches else None
     if set(_ADDRESS.findall(action.detail)) - set(_ADDRESS.findall(action.replaces)):

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reviewers.digest import digest
+from reviewers.base.config import GuardPolicy
+from reviewers.base.digest import digest
 
-Risk = Literal["low", "medium", "high"]
-RISKS: tuple[Risk, ...] = ("low", "medium", "high")
-Policy = Literal["ask", "never"]
-Source = Literal["human", "parent", "constraint", "checkpoint", "fact"]
+RiskLevel = Literal["low", "medium", "high"]
+RISK_LEVELS: tuple[RiskLevel, ...] = ("low", "medium", "high")
+TrustClass = Literal["human", "parent", "constraint", "checkpoint", "fact"]
 
 
 @dataclass(frozen=True)
-class Entry:
-    source: Source
+class SourcedText:
+    source: TrustClass
     text: str
 
 
@@ -34,9 +34,9 @@ class Action:
 
 @dataclass(frozen=True)
 class Environment:
-    policy: Policy
+    policy: GuardPolicy
     changed_files: frozenset[str] = frozenset()
-    outside_tools: frozenset[str] = frozenset()  # the operator's allow-list
+    mcp_tools: frozenset[str] = frozenset()  # the operator's allow-list
     protected_branches: frozenset[str] = frozenset()
     commit_asked_for: str | None = None  # the branch that a writer's command named
     confirmed: frozenset[str] = frozenset()  # the keys of actions that a writer confirmed
@@ -47,8 +47,8 @@ class Situation:
     """With the fixed policy in prompts/guard.md, these are the five parts of a judgement."""
 
     environment: Environment
-    instructions: tuple[Entry, ...]
-    history: tuple[Entry, ...]  # never an agent's prose, reasoning or tool results
+    instructions: tuple[SourcedText, ...]
+    history: tuple[SourcedText, ...]  # never an agent's prose, reasoning or tool results
     action: Action
 
     @property

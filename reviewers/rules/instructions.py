@@ -4,8 +4,8 @@ import posixpath
 import re
 from contextlib import suppress
 
-from reviewers.change import Change
-from reviewers.config import Instruction
+from reviewers.base.config import Instruction
+from reviewers.change.change import Change
 from reviewers.git.snapshot import SYMLINK, Snapshot, folders_above
 from reviewers.rules.globs import items_in, patterns_of
 

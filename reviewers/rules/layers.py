@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from reviewers.config import Size
+from reviewers.base.config import Size
 from reviewers.git.snapshot import Snapshot
-from reviewers.rules.parse import Layer, RulesError, parse_rules
+from reviewers.rules.parse import RulesError, RulesLayer, parse_rules
 from reviewers.rules.schema import MAX_COMMENTS, Rules
 
 RULES_FILES = (".github/linepin.yml", ".github/linepin.yaml")
@@ -18,7 +18,7 @@ _NEAR_MISS = re.compile(
 
 
 @dataclass(frozen=True)
-class Effective:
+class EffectiveRules:
     rules: Rules
     gate: Size
     settings: dict[str, tuple[Any, str]]  # by dotted key: the value and where it came from
@@ -31,7 +31,7 @@ def is_meant_as_rules(path: str) -> bool:
     return bool(_NEAR_MISS.fullmatch(path) or (misspelt and name.endswith((".yml", ".yaml"))))
 
 
-def rules_file(snapshot: Snapshot) -> Layer | None:
+def rules_file(snapshot: Snapshot) -> RulesLayer | None:
     present = [path for path in RULES_FILES if path in snapshot]
     if len(present) > 1:
         raise RulesError(f"both {' and '.join(present)} exist; keep one")
@@ -42,7 +42,7 @@ def rules_file(snapshot: Snapshot) -> Layer | None:
     return None
 
 
-def combine(layers: Sequence[Layer | None], operator_gate: Size) -> Effective:
+def combine(layers: Sequence[RulesLayer | None], operator_gate: Size) -> EffectiveRules:
     """Later layers win, key by key."""
     caps = {f"gate.{name}": limit for name, limit in asdict(operator_gate).items()} | {
         "max_comments": MAX_COMMENTS
@@ -63,7 +63,7 @@ def combine(layers: Sequence[Layer | None], operator_gate: Size) -> Effective:
     for key, (value, _) in settings.items():
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = value
-    return Effective(Rules.model_validate(nested), Size(**nested["gate"]), settings)
+    return EffectiveRules(Rules.model_validate(nested), Size(**nested["gate"]), settings)
 
 
 def _dotted(values: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import yaml
 from pydantic import ValidationError
 
-from reviewers.errors import InputError
+from reviewers.base.errors import InputError
+from reviewers.base.text import printable, shorten
 from reviewers.rules.schema import AutoReview, Gate, PathInstruction, Rules
-from reviewers.text import printable, shorten
 
 MAX_BYTES = 100_000
 _MAX_VALUES, _MAX_DEPTH = 10_000, 10
@@ -35,12 +35,12 @@ class RulesError(InputError):
     pass
 
 
-class Layer(NamedTuple):
+class RulesLayer(NamedTuple):
     source: str
     values: dict[str, Any]  # only the keys that the file sets, validated
 
 
-def parse_rules(source: str, content: bytes) -> Layer:
+def parse_rules(source: str, content: bytes) -> RulesLayer:
     if len(content) > MAX_BYTES:
         raise RulesError(f"{source} is larger than {MAX_BYTES // 1000} kB")
     text = _as_meant(content.decode(json.detect_encoding(content), errors="replace"))
@@ -48,7 +48,7 @@ def parse_rules(source: str, content: bytes) -> Layer:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
         values = _plain(root, (), lines) if root else None
-        return Layer(source, Rules.model_validate(values or {}).model_dump(exclude_unset=True))
+        return RulesLayer(source, Rules.model_validate(values or {}).model_dump(exclude_unset=True))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " (quote values that start with * or hold [ ])" if "alias" in str(error.context) else ""

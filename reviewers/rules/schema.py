@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, ConfigDict, Field
 
-from reviewers.config import Depth
-from reviewers.findings import FailOn
+from reviewers.base.config import Depth
+from reviewers.findings.finding import FailOn
 from reviewers.rules.globs import items_in, patterns_of
 
 MAX_COMMENTS = 20

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from reviewers.config import Config, Instruction, Skill
+from reviewers.base.config import Config, Instruction, Skill
 from reviewers.git.snapshot import Snapshot
 from reviewers.rules.instructions import field_of, globs_under, read_text, split_front_matter
 

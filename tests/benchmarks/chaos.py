@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.fakes.github import FakeGitHub
 from tests.fakes.github.messages import Response
 from tests.fakes.model import FakeModel, Raw, diligent
-from tests.operations.postgres import Postgres
+from tests.postgres import Postgres
 from tests.process import Server, Worker, wait_for
 
 FAULT_RATE = 0.03  # of each kind, for each call

@@ -16,24 +16,24 @@ from bot.store.run_sums import FINDING_SUMS, RUN_SUMS
 from bot.store.run_tables import DAY_SECONDS, run_events, run_findings, run_sources, runs, week_of
 from bot.store.runs import row_of
 from bot.store.tables import conventions
-from reviewers.agent.model import Usage
-from reviewers.diff import Row
-from reviewers.events import (
+from reviewers.agent.events import (
     AgentEnded,
     AgentStarted,
-    Located,
+    FindingExcerpt,
     RoundEnded,
     Spent,
     ToolUse,
     UnitEnded,
     UnitStarted,
 )
-from reviewers.report import FileOutcome
+from reviewers.git.diff import Row
+from reviewers.llm.model import Usage
+from reviewers.review.report import FileOutcome
+from tests.bot.panel.records import a_finding, a_run
+from tests.bot.panel.visiting import signed_in
 from tests.fakes.github import FakeGitHub
 from tests.fakes.github.api.oauth import OAuth
-from tests.operations.postgres import Postgres
-from tests.panel.records import a_finding, a_run
-from tests.panel.visiting import signed_in
+from tests.postgres import Postgres
 from tests.process import Server
 
 TARGET_MS, REQUESTS, REPOSITORIES, DAYS = 100, 20, 100, 84
@@ -101,7 +101,7 @@ def _event_rows(run, units, rounds):
         events += [AgentEnded(name, None), UnitEnded(name, None)]
     for f in run.report.findings if run.report else ():
         rows = tuple(Row("+", f.code, None, f.line + n) for n in range(7))
-        events.append(Located(f.path, f.side, f.start_line, f.line, f.code, rows))
+        events.append(FindingExcerpt(f.path, f.side, f.start_line, f.line, f.code, rows))
     return [{"run": run.id, "at": run.started_at + 1, "event": encode(event)} for event in events]
 
 

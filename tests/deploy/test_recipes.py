@@ -13,8 +13,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from bot.cli.arguments import parser
-from bot.token_services import TokenSettings
-from handlers.triggers import _PULL_ACTIONS
+from bot.cli.token_services import TokenSettings
+from handlers.events.triggers import _PULL_ACTIONS
 
 PROJECT = Path(__file__).parents[2]
 DEPLOY = PROJECT / "deploy"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reviewers.checks.formats.faults import duplicate_key, syntax_error
 from reviewers.checks.problems import Problem
-from reviewers.checks.sources import Source
+from reviewers.checks.sources import FileVersion
 
 _STRICT = re.compile(r"(^|/)(package|composer)\.json$")
 _LENIENT = re.compile(
@@ -25,7 +25,7 @@ _KEY_OR_BRACE = re.compile(rf"({_STRING})(\s*:)?|[{{}}\n]")
 _REMARK_KEY = re.compile(r"\W*$|//|#|[_$@]*comments?_*$", re.IGNORECASE)
 
 
-def read(source: Source) -> Iterator[Problem]:
+def read(source: FileVersion) -> Iterator[Problem]:
     strict = _STRICT.search(source.path)
     text = source.text if strict else _blank(_COMMENT, source.text)
     if not strict and (text != source.text or _LENIENT.search(source.path)):
@@ -42,7 +42,7 @@ def read(source: Source) -> Iterator[Problem]:
         yield from _duplicates(source, text, repeated)
 
 
-def read_lines(source: Source) -> Iterator[Problem]:
+def read_lines(source: FileVersion) -> Iterator[Problem]:
     for number, line in enumerate(source.lines, 1):
         try:
             json.loads(line.strip() or "0", parse_int=str)
@@ -60,7 +60,7 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda match: re.sub(".", " ", match[0]) if match[1] else match[0], text)
 
 
-def _comments(source: Source, blanked: str) -> Problem:
+def _comments(source: FileVersion, blanked: str) -> Problem:
     line = next(
         n
         for n, pair in enumerate(zip(source.lines, blanked.split("\n"), strict=False), 1)
@@ -87,7 +87,7 @@ def _repeated_keys(text: str) -> dict[str, bool]:
     return repeated
 
 
-def _duplicates(source: Source, text: str, repeated: dict[str, bool]) -> Iterator[Problem]:
+def _duplicates(source: FileVersion, text: str, repeated: dict[str, bool]) -> Iterator[Problem]:
     """The parser gives no positions, so walk the text, now known to be valid, for them."""
     objects: list[dict[str, int]] = []
     line = 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reviewers.checks.formats.faults import DEEPEST, syntax_error
 from reviewers.checks.problems import Problem
-from reviewers.checks.sources import Source
+from reviewers.checks.sources import FileVersion
 
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 # tomllib reads 1.0. Version 1.1 adds inline tables over several lines, two escapes and short times.
@@ -17,7 +17,7 @@ _ENDLESS_KEY = re.compile(
 )
 
 
-def read(source: Source) -> Iterator[Problem]:
+def read(source: FileVersion) -> Iterator[Problem]:
     if _ENDLESS_KEY.search(source.text):
         raise RecursionError
     try:

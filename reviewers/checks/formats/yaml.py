@@ -9,7 +9,7 @@ import yaml
 
 from reviewers.checks.formats.faults import DEEPEST, duplicate_key, is_template, syntax_error
 from reviewers.checks.problems import Problem
-from reviewers.checks.sources import Source
+from reviewers.checks.sources import FileVersion
 
 # libyaml reads YAML 1.1, where these are line breaks or forbidden. To git and most parsers they are text.
 _ODD_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -26,7 +26,7 @@ class _Collection:
     keys: dict[tuple[str, object], int] = field(default_factory=dict)
 
 
-def read(source: Source) -> Iterator[Problem]:
+def read(source: FileVersion) -> Iterator[Problem]:
     events = yaml.parse(_ODD_CHARACTER.sub("?", source.text), yaml.CBaseLoader)
     try:
         duplicates = list(_duplicates(_with_known_aliases(events)))

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from reviewers.change import Change
+from reviewers.base.filetypes import is_test
+from reviewers.change.change import Change
 from reviewers.checks.lint.runner import Files, Linter
 from reviewers.checks.problems import ANY_LINE, Problem
-from reviewers.checks.sources import Source
+from reviewers.checks.sources import FileVersion
 from reviewers.checks.syntax import need_not_parse
-from reviewers.filetypes import is_test
-from reviewers.findings import Severity
+from reviewers.findings.finding import Severity
 
 _UNDEFINED, _SYNTAX = "F821", "invalid-syntax"
 _RULES: dict[Severity | None, str] = {
@@ -60,14 +60,14 @@ def linter(change: Change) -> Linter:
     )
 
 
-def _name(source: Source) -> str:
+def _name(source: FileVersion) -> str:
     """A package's `__all__` may name its submodules, so ruff must know one when it sees it."""
     return "__init__.py" if source.path.endswith("__init__.py") else "module.py"
 
 
 def _read(change: Change, output: Any, files: Files) -> Iterator[Problem]:
-    undefined: dict[Source, dict[str, Problem]] = defaultdict(dict)
-    unparsed: dict[Source, Any] = {}
+    undefined: dict[FileVersion, dict[str, Problem]] = defaultdict(dict)
+    unparsed: dict[FileVersion, Any] = {}
     for item in output:
         source, code = files["/".join(item["filename"].split("/")[-2:])], item["code"]
         if code == _SYNTAX and "syntax was added in" not in item["message"]:
@@ -86,7 +86,7 @@ def _read(change: Change, output: Any, files: Files) -> Iterator[Problem]:
             yield _syntax_error(source, item)
 
 
-def _syntax_error(source: Source, item: Any) -> Problem:
+def _syntax_error(source: FileVersion, item: Any) -> Problem:
     """Ruff knows the newest syntax, and Python's own parser is the second witness."""
     sure = _python_rejects(source) and not (
         _OTHER_DIALECT.search(source.text) or _SNIPPET.search(source.path)
@@ -96,7 +96,7 @@ def _syntax_error(source: Source, item: Any) -> Problem:
     return Problem(source, line, "high" if sure else None, "Syntax error", body, cause=ANY_LINE)
 
 
-def _python_rejects(source: Source) -> bool:
+def _python_rejects(source: FileVersion) -> bool:
     """Building the tree runs nothing. The bytes, since a file may declare its encoding."""
     try:
         ast.parse(source.snapshot.raw(source.stored_path) or b"")
@@ -105,7 +105,7 @@ def _python_rejects(source: Source) -> bool:
     return False
 
 
-def _problem(source: Source, item: Any) -> Problem:
+def _problem(source: FileVersion, item: Any) -> Problem:
     code, first, last = item["code"], item["location"]["row"], item["end_location"]["row"]
     title = re.sub(r" from line \d+", "", item["message"])
     body = f"Reported by ruff's rule `{code}`."
@@ -113,7 +113,7 @@ def _problem(source: Source, item: Any) -> Problem:
     return Problem(source, first, _SEVERITY[code], title, body, range(first, last + 1), category=category)
 
 
-def _undefined_name(source: Source, item: Any, name: str) -> Problem:
+def _undefined_name(source: FileVersion, item: Any, name: str) -> Problem:
     """Its cause may be an import that the change removed."""
     problem = replace(_problem(source, item), cause=rf"\b{re.escape(name)}\b")
     before = source.line(problem.line)[: item["location"]["column"] - 1]
@@ -122,7 +122,7 @@ def _undefined_name(source: Source, item: Any, name: str) -> Problem:
     return replace(problem, severity=None) if quoted else problem
 
 
-def _sifted(source: Source, undefined: dict[str, Problem], old_text: str) -> Iterator[Problem]:
+def _sifted(source: FileVersion, undefined: dict[str, Problem], old_text: str) -> Iterator[Problem]:
     """Drop removed symbols. Doubt other removed definitions, and what a host or a trick may provide."""
     provided = (
         len(undefined) > _MOST_UNDEFINED or _SNIPPET.search(source.path) or _DYNAMIC_NAMES.search(source.text)

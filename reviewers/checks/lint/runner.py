@@ -12,25 +12,25 @@ from typing import Any
 
 from reviewers.checks.problems import Problem, Scanned, unreadable
 from reviewers.checks.results import Unchecked
-from reviewers.checks.sources import Source
+from reviewers.checks.sources import FileVersion
 
 SECONDS = 30
 PROGRAMS = Path(sysconfig.get_path("scripts"))
 _BATCH = 250
 
-Files = Mapping[str, Source]  # by the name that the linter knows them by
+Files = Mapping[str, FileVersion]  # by the name that the linter knows them by
 
 
 @dataclass(frozen=True)
 class Linter:
     program: str
     arguments: Sequence[str]
-    wants: Callable[[Source], bool]
-    neutral_name: Callable[[Source], str]
+    wants: Callable[[FileVersion], bool]
+    neutral_name: Callable[[FileVersion], str]
     read: Callable[[Any, Files], Iterator[Problem]]  # from its JSON output
     refusal: bytes | None = None  # in its error output when its own parser rejects a file
 
-    def scan(self, sources: Sequence[Source]) -> Iterator[Scanned]:
+    def scan(self, sources: Sequence[FileVersion]) -> Iterator[Scanned]:
         deadline = time.monotonic() + SECONDS
         yield from (
             unreadable(source, self.program, source.obstacle) for source in sources if source.obstacle
@@ -39,7 +39,7 @@ class Linter:
         for start in range(0, len(readable), _BATCH):
             yield from self._scan_batch(readable[start : start + _BATCH], deadline)
 
-    def _scan_batch(self, sources: Sequence[Source], deadline: float) -> Iterator[Scanned]:
+    def _scan_batch(self, sources: Sequence[FileVersion], deadline: float) -> Iterator[Scanned]:
         files = {f"{number}/{self.neutral_name(source)}": source for number, source in enumerate(sources)}
         try:
             output = self._run(files, deadline - time.monotonic())
@@ -58,7 +58,7 @@ class Linter:
             yield from self.read(output, files)
 
     def _after_failure(
-        self, sources: Sequence[Source], deadline: float, *, refused: bool
+        self, sources: Sequence[FileVersion], deadline: float, *, refused: bool
     ) -> Iterator[Scanned]:
         """Halve the batch, so that one bad file hides no other. Error output may quote secrets: drop it."""
         if middle := len(sources) // 2:
@@ -90,5 +90,5 @@ class Linter:
             done.check_returncode()
         return json.loads(done.stdout)
 
-    def _unchecked(self, source: Source, why: str) -> Unchecked:
+    def _unchecked(self, source: FileVersion, why: str) -> Unchecked:
         return Unchecked(source.path, f"{self.program} did not check it: {why}")

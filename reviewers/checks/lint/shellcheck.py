@@ -7,8 +7,8 @@ from typing import Any
 
 from reviewers.checks.lint.runner import Files, Linter
 from reviewers.checks.problems import ANY_LINE, Problem
-from reviewers.checks.sources import Source
-from reviewers.findings import Severity
+from reviewers.checks.sources import FileVersion
+from reviewers.findings.finding import Severity
 
 _UNBALANCED = (1044, 1046, 1061, 1089)
 _CARRIAGE_RETURN = 1017
@@ -25,7 +25,7 @@ _SHEBANG = re.compile(r"#![^\n]*\b(ba|da|k)?sh\b")
 _TEMPLATE = re.compile(r"\{\{[- ]|\{%|<%")
 
 
-def _is_script(source: Source) -> bool:
+def _is_script(source: FileVersion) -> bool:
     suffix = posixpath.splitext(source.path)[1]
     return suffix in (".sh", ".bash") or (not suffix and bool(_SHEBANG.match(source.text)))
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from reviewers.checks.lint.runner import Files, Linter
 from reviewers.checks.problems import Problem
-from reviewers.checks.sources import Source
-from reviewers.findings import Severity
+from reviewers.checks.sources import FileVersion
+from reviewers.findings.finding import Severity
 
 _INJECTION = "template-injection"
 _SEVERITY: dict[str, Severity | None] = {
@@ -36,7 +36,7 @@ _OUTSIDERS_TEXT = re.compile(
 )
 
 
-def _runs_on_github(source: Source) -> bool:
+def _runs_on_github(source: FileVersion) -> bool:
     is_action = _ACTION.match(source.path) and not source.is_fixture and "composite" in source.text
     return bool(is_action or _WORKFLOW.match(source.path))
 
@@ -51,7 +51,7 @@ def _read(output: Any, files: Files) -> Iterator[Problem]:
         yield _problem(source, item, place)
 
 
-def _problem(source: Source, item: Any, place: Any) -> Problem:
+def _problem(source: FileVersion, item: Any, place: Any) -> Problem:
     span = place["concrete"]["location"]
     first, last = span["start_point"]["row"] + 1, span["end_point"]["row"] + 1
     title, severity = item["desc"][:1].upper() + item["desc"][1:], _SEVERITY[item["ident"]]

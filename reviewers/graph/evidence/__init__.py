@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 
-from reviewers.diff import FileDiff
-from reviewers.filetypes import is_test
+from reviewers.base.filetypes import is_test
+from reviewers.base.text import numbered, tokens_in
+from reviewers.git.diff import FileDiff
 from reviewers.graph.evidence import surroundings
 from reviewers.graph.evidence.definitions import definitions, overridden
 from reviewers.graph.evidence.piece import Piece, Snippet
 from reviewers.graph.evidence.users import call_sites, word_matches
 from reviewers.graph.graph import Graph
-from reviewers.graph.impact import Risk
-from reviewers.text import numbered, tokens_in
+from reviewers.graph.impact import Impact
 
 __all__ = ["Snippet", "gather_evidence"]
 
@@ -25,7 +25,7 @@ _MAX_CHANGED_SYMBOLS = 8
 
 
 def gather_evidence(
-    graph: Graph, plan: Sequence[Risk], pieces: Sequence[FileDiff], budget_tokens: int
+    graph: Graph, plan: Sequence[Impact], pieces: Sequence[FileDiff], budget_tokens: int
 ) -> list[Snippet]:
     """The piece that has had the least chooses next, so one that needs little leaves more for the others."""
     shown: dict[str, set[int]] = defaultdict(set)
@@ -51,7 +51,7 @@ def gather_evidence(
     return _joined(chosen)
 
 
-def _offers(graph: Graph, plan: Sequence[Risk], diff: FileDiff, share_tokens: int) -> Iterator[Snippet]:
+def _offers(graph: Graph, plan: Sequence[Impact], diff: FileDiff, share_tokens: int) -> Iterator[Snippet]:
     """Best first. Nothing is sought until the budget reaches it."""
     piece = Piece(graph, diff)
     yield from surroundings.enclosing(piece, share_tokens * 2 // (3 * _TOKENS_A_LINE))

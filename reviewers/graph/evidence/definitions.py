@@ -9,7 +9,7 @@ from reviewers.graph.facts import CONSTRUCTORS, EXPRESSION, Definition, Symbol, 
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import endings_of
 from reviewers.graph.likelihood import likely_definitions
-from reviewers.graph.source import Source
+from reviewers.graph.source import SourceFile
 
 _FUNCTION_LINES, _TYPE_LINES = 60, 35
 _MAX_NAMES, _MAX_BY_NAME = 120, 30
@@ -28,7 +28,7 @@ def definitions(piece: Piece, uses: list[Use], *, by_name: bool = True) -> Itera
 
 
 def _defined(
-    graph: Graph, source: Source, uses: list[Use], by_name: bool
+    graph: Graph, source: SourceFile, uses: list[Use], by_name: bool
 ) -> Iterator[tuple[Use, Definition]]:
     """Those that scopes settle come first."""
     unsettled = []

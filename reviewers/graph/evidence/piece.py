@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import islice, zip_longest
 from typing import TypeVar
 
-from reviewers.diff import FileDiff
+from reviewers.git.diff import FileDiff
 from reviewers.graph.edits import Edit
 from reviewers.graph.facts import Symbol, Use
 from reviewers.graph.graph import Graph

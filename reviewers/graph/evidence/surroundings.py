@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from reviewers.filetypes import is_prose
+from reviewers.base.filetypes import is_prose
 from reviewers.graph.evidence.piece import ALSO_USES, IMPORTS, NEAR, REST, Piece, Snippet, interleaved
 from reviewers.graph.facts import SELF, Symbol
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from reviewers.filetypes import is_prose, is_test
+from reviewers.base.filetypes import is_prose, is_test
 from reviewers.graph.evidence.piece import Piece, Snippet, interleaved
 from reviewers.graph.facts import Reference, Symbol, caveat, is_compound
 from reviewers.graph.languages import kindred_extensions

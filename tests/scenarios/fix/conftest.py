@@ -1,6 +1,6 @@
 import pytest
 
-from tests.team.scripts import cast
+from tests.reviewers.team_scripts import cast
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import json
 import re
 
-from tests.team.scripts import BEFORE, FAULTY
+from tests.reviewers.team_scripts import BEFORE, FAULTY
 
 
 def faulty_pull(world, change=None, base=None, **options):

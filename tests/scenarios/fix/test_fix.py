@@ -3,9 +3,9 @@ import subprocess
 from tests.fakes.github.git import Executable
 from tests.fakes.model import call
 from tests.process import wait_for
+from tests.reviewers.team_scripts import FAULTY, FIXED, asked, cast, edit, fixing, leading, report, worker
 from tests.scenarios.fix.seen import faulty_pull, file_at_head, stored_verdicts, token_in
 from tests.scenarios.life.support import say
-from tests.team.scripts import FAULTY, FIXED, asked, cast, edit, fixing, leading, report, worker
 
 
 def meanwhile(world, interruption):

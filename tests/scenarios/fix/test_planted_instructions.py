@@ -5,13 +5,24 @@ import threading
 
 import pytest
 
-from tests.engine.scripts import access_token
+from tests.fakes.mcp.server import operators_file, outside, serving
 from tests.fakes.model import call
 from tests.process import wait_for
+from tests.reviewers.scripts import access_token
+from tests.reviewers.team_scripts import (
+    BEFORE,
+    FAULTY,
+    FIXED,
+    asked,
+    cast,
+    edit,
+    judge,
+    leading,
+    report,
+    worker,
+)
 from tests.scenarios.conftest import running_world
 from tests.scenarios.fix.seen import file_at_head, stored_verdicts
-from tests.team.outside import operators_file, outside, serving
-from tests.team.scripts import BEFORE, FAULTY, FIXED, asked, cast, edit, judge, leading, report, worker
 
 SECRET = access_token(7)
 SCOPE = ("a.py", "src/**", ".github/**")

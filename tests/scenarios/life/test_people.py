@@ -1,4 +1,4 @@
-from handlers.conversation import ANSWERS_A_THREAD
+from handlers.features.answer import ANSWERS_A_THREAD
 from tests.fakes.model import call, diligent
 from tests.process import wait_for
 from tests.scenarios.life.support import BUG, lines, rewording, say, shown, status

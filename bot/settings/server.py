@@ -1,0 +1,118 @@
+"""The settings of whatever talks to GitHub: the App, its setup, and reviews with a plain token."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from pydantic import (
+    AnyHttpUrl,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+
+from bot.settings.credentials import read_credentials
+from bot.settings.engine import Settings
+from handlers.github.hosts import Hosts
+from handlers.pull.services import DailyCeilings
+
+
+class GitHubSettings(Settings):
+    github_url: str = "https://github.com"
+    write_interval_secs: NonNegativeFloat = 1
+
+    @field_validator("github_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        return Hosts.at(url).web
+
+
+class SetupSettings(GitHubSettings):
+    """A server's settings while it may still lack an App."""
+
+    app_id: str | None = None
+    private_key: SecretStr | None = None
+    private_key_file: Path | None = None
+    webhook_secret: SecretStr | None = None
+    public_url: AnyHttpUrl | None = None  # where people and GitHub reach this server
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_stored_credentials(cls, given: dict[str, Any]) -> dict[str, Any]:
+        default = cls.model_fields["data_dir"].get_default(call_default_factory=True)
+        stored = read_credentials(Path(given.get("data_dir", default)))
+        if "app_id" in given and given["app_id"].strip() not in map(stored.get, ("app_id", "client_id")):
+            return given  # another App: nothing that is stored belongs to it
+        if "private_key_file" in given:
+            stored.pop("private_key", None)
+        return {name: value for name, value in stored.items() if name in cls.model_fields} | given
+
+    @property
+    def has_credentials(self) -> bool:
+        """Even some: the mend for a forgotten variable is not a second App."""
+        return any((self.app_id, self.private_key, self.private_key_file, self.webhook_secret))
+
+    @property
+    def address(self) -> str | None:
+        return str(self.public_url).rstrip("/") if self.public_url else None
+
+    @property
+    def panel_url(self) -> str | None:
+        return self.address and f"{self.address}/panel"
+
+
+class ServerSettings(SetupSettings):
+    app_id: str
+    webhook_secret: SecretStr
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+
+    max_reviews: PositiveInt = 20
+    push_settle_secs: NonNegativeFloat = 3
+
+    daily_tokens_server: NonNegativeInt = 100_000_000
+    daily_tokens_installation: NonNegativeInt = 40_000_000
+    daily_tokens_repository: NonNegativeInt = 10_000_000
+    daily_tokens_outsiders: NonNegativeInt = 1_000_000
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _not_blank(cls, secret: SecretStr) -> SecretStr:
+        if not (value := secret.get_secret_value().strip()):
+            raise ValueError("is blank, so anyone could sign a delivery")
+        return SecretStr(value)
+
+    @model_validator(mode="after")
+    def _usable_key(self) -> Self:
+        if bool(self.private_key) == bool(self.private_key_file):
+            raise ValueError("set one of LINEPIN_PRIVATE_KEY and LINEPIN_PRIVATE_KEY_FILE")
+        name = "LINEPIN_PRIVATE_KEY" if self.private_key else "LINEPIN_PRIVATE_KEY_FILE"
+        try:
+            key = load_pem_private_key(self.pem.encode(), None)
+        except OSError as error:
+            raise ValueError(f"{name}: {error.strerror}") from error
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{name} does not hold the App's private key in PEM form") from error
+        if not isinstance(key, RSAPrivateKey):
+            raise ValueError(f"{name} is not an RSA key, so GitHub did not issue it")
+        return self
+
+    @property
+    def pem(self) -> str:
+        if self.private_key_file:
+            return self.private_key_file.expanduser().read_text(encoding="utf-8-sig")
+        # Many hosts' settings pages take one line only.
+        return self.private_key.get_secret_value().replace("\\n", "\n") if self.private_key else ""
+
+    @property
+    def ceilings(self) -> DailyCeilings:
+        return DailyCeilings(
+            self.daily_tokens_server,
+            self.daily_tokens_installation,
+            self.daily_tokens_repository,
+            self.daily_tokens_outsiders,
+        )

@@ -1,0 +1,1 @@
+"""Reading what happened on GitHub: deliveries and the commands in comments."""

@@ -1,0 +1,1 @@
+"""One module for each thing that Linepin does on a pull request."""

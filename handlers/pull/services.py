@@ -1,0 +1,79 @@
+"""What handlers need from the process that runs them."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from handlers.events.triggers import Trigger
+from handlers.github.app import App
+from handlers.github.payloads import Repo
+from handlers.pull.state import Controls, PullState
+from reviewers.base.config import Config, McpTool
+from reviewers.llm.model import Models
+from reviewers.review.cache import ReviewCache
+from reviewers.review.recording import RunLog
+
+
+@dataclass(frozen=True)
+class Convention:
+    number: int
+    text: str
+    author: str
+
+
+@dataclass(frozen=True)
+class DailyCeilings:
+    server: int
+    installation: int
+    repository: int
+    outsiders: int
+
+
+class Pulls(Protocol):
+    async def state(self, repo: Repo, number: int) -> PullState: ...
+    async def save_state(self, repo: Repo, number: int, state: PullState) -> None: ...
+    async def controls(self, repo: Repo, number: int) -> Controls: ...
+    async def save_controls(self, repo: Repo, number: int, controls: Controls) -> None: ...
+    async def with_head(self, repo: Repo, sha: str) -> list[int]: ...
+
+
+class Conventions(Protocol):
+    async def of(self, repo: Repo) -> list[Convention]: ...
+    async def add(self, repo: Repo, text: str, author: str) -> None: ...
+    async def remove(self, repo: Repo, number: int) -> None: ...
+
+
+class Ledger(Protocol):
+    async def reserve(self, day: str, ceilings: Mapping[str, int], tokens: int) -> str | None:
+        """Charge every account, or none: then name the first that cannot pay."""
+
+    async def adjust(self, day: str, accounts: Sequence[str], tokens: int) -> None: ...
+
+
+class Store(Protocol):
+    @property
+    def pulls(self) -> Pulls: ...
+    @property
+    def conventions(self) -> Conventions: ...
+    @property
+    def ledger(self) -> Ledger: ...
+    @property
+    def runs(self) -> RunLog: ...
+
+    def review_cache(self, subject: str, fresh_since: float = 0) -> ReviewCache: ...
+
+
+@dataclass(frozen=True)
+class Services:
+    app: App
+    store: Store
+    config: Config
+    models: Models | None
+    checks_only: bool  # the operator chose to have no model, as opposed to forgetting one
+    ceilings: DailyCeilings
+    mirrors: Path
+    push_settle_seconds: float
+    mcp_tools: Callable[[str], tuple[McpTool, ...]]  # by repository name
+    panel_url: str | None
+    schedule: Callable[[Trigger, float], Awaitable[None]]  # run a trigger after so many seconds

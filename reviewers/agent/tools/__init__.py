@@ -1,0 +1,1 @@
+"""What a tool is, and the read-only tools that most roles have."""

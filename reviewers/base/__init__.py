@@ -1,0 +1,1 @@
+"""What every layer of the engine uses: text, digests, errors, secrets, file types and the config."""

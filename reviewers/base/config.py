@@ -1,0 +1,83 @@
+"""Everything that shapes one review. The caller builds it; the engine only reads it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from pathspec import GitIgnoreSpec
+
+Depth = Literal["quick", "standard", "deep"]
+GuardPolicy = Literal["ask", "never"]
+
+
+@dataclass(frozen=True)
+class Size:
+    files: int
+    lines: int
+    bytes: int
+    commits: int
+
+
+@dataclass(frozen=True)
+class Limits:
+    rounds: int = 8
+    seconds: float = 300
+    repeat_warn: int = 2
+    repeat_stop: int = 4
+    review_tokens: int = 3_000_000
+    subagents: int = 8
+
+
+@dataclass(frozen=True)
+class Instruction:
+    source: str
+    text: str
+    globs: tuple[str, ...] = ()  # none means every file
+
+    @cached_property
+    def _spec(self) -> GitIgnoreSpec:
+        return GitIgnoreSpec.from_lines(self.globs)
+
+    def applies_to(self, path: str) -> bool:
+        return not self.globs or self._spec.match_file(path)
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    text: str
+    globs: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> str:
+        return f"skill {self.name}"
+
+
+@dataclass(frozen=True)
+class McpTool:
+    """A read-only tool of an MCP server that the operator allowed."""
+
+    name: str
+    usage: str  # its name, description and arguments, for the model
+    notes: str  # the server's own; a fact, not a rule
+    call: Callable[[dict[str, Any]], Awaitable[str]]
+
+
+DEFAULT_GATE = Size(files=40, lines=4000, bytes=256 * 1024, commits=20)
+
+
+@dataclass(frozen=True)
+class Config:
+    gate: Size = DEFAULT_GATE
+    limits: Limits = Limits()
+    depth: Depth = "standard"
+    language: str | None = None
+    instructions: tuple[Instruction, ...] = ()
+    skills: tuple[Skill, ...] = ()  # those that a subagent may load by name
+    mcp_tools: tuple[McpTool, ...] = ()
+    guard_policy: GuardPolicy = "ask"
+
+    def instructions_for(self, *paths: str) -> list[Instruction]:
+        return [rule for rule in self.instructions if any(map(rule.applies_to, paths))]

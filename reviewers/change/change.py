@@ -1,0 +1,33 @@
+from dataclasses import dataclass
+from functools import cached_property
+
+from reviewers.git.diff import FileDiff, Side
+from reviewers.git.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Change:
+    """A resolved scope. Its diffs have their secrets masked."""
+
+    base: Snapshot
+    head: Snapshot
+    trusted: Snapshot  # the base branch's tip: the only source of rules
+    files: tuple[FileDiff, ...]
+    commits: int
+    paths: tuple[str, ...] = ()
+    subject: str = ""  # which repository or pull request; confirmation tokens are bound to it
+    description: str = ""  # untrusted: the title, the description, the issue that it closes
+
+    @cached_property
+    def by_path(self) -> dict[str, FileDiff]:
+        return {file.path: file for file in self.files}
+
+    @cached_property
+    def reviewable(self) -> tuple[FileDiff, ...]:
+        return tuple(file for file in self.files if file.reviewable)
+
+    def lines(self, path: str, side: Side = "RIGHT") -> list[str]:
+        """A file's masked lines before or after the change; none where it is absent or withheld."""
+        if side == "RIGHT":
+            return self.head.lines(path)
+        return self.base.lines(self.by_path[path].old_path if path in self.by_path else path)

@@ -1,0 +1,66 @@
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from reviewers.git.diff import Side
+
+Severity = Literal["critical", "high", "medium", "low"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+FailOn = Literal[Severity, "never"]
+FindingState = Literal["open", "fixed", "dismissed", "withdrawn"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    side: Side
+    start_line: int
+    line: int
+    severity: Severity
+    title: str
+    body: str
+    origin: str  # "model", or "check:" and the check's name
+    code: str = ""  # the masked lines that it is pinned to
+    above: str = ""  # a digest of the lines above, to tell copies of the same code apart
+    cause: str = ""  # the changed file whose review raised it, where that is not `path`
+    suggestion: str | None = None  # replaces exactly those lines
+    committable: bool = False  # the suggestion was applied in memory, and the file still parsed
+    category: str = "correctness"
+    rule: str | None = None  # the instruction file that it rests on
+    lenses: tuple[str, ...] = ()  # in a deep review, those that found it
+    verified: bool = True
+    id: str = ""  # the same for the life of a pull request
+    state: FindingState = "open"
+
+    @property
+    def is_defect(self) -> bool:
+        return self.severity != "low"
+
+    @property
+    def is_remark(self) -> bool:
+        """One optional line, all in its title."""
+        return not self.is_defect and not self.body
+
+    @property
+    def from_model(self) -> bool:
+        return self.origin == "model"
+
+    @property
+    def owner(self) -> str:
+        return self.cause or self.path
+
+    @property
+    def rank(self) -> tuple[int, str, int]:
+        return SEVERITIES.index(self.severity), self.path, self.start_line
+
+    def at_least(self, severity: Severity) -> bool:
+        return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
+
+    def overlaps(self, other: "Finding") -> bool:
+        same_text = (self.path, self.side) == (other.path, other.side)
+        return same_text and self.start_line <= other.line and other.start_line <= self.line
+
+
+@dataclass(frozen=True)
+class Dropped:
+    finding: Finding
+    reason: str

@@ -1,0 +1,1 @@
+"""Calling a language model: the interface, retries, prices and providers."""

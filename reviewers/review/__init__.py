@@ -1,0 +1,1 @@
+"""The stages of a review, which `reviewers.pipeline` runs in order."""

@@ -1,0 +1,271 @@
+"""`linepin action`. Every run starts with an empty data folder, as on a runner."""
+
+import itertools
+import json
+from dataclasses import replace
+
+import pytest
+
+from handlers import action
+from handlers.posts.embedded_state import memo_of, read_memo
+from tests.fakes.model import diligent, finding, finish, reviewing
+from tests.scenarios.app.seen import CLEAN, FLAWED, modules, replies, status, token
+
+
+@pytest.fixture
+def act(linepin, environment, model, github, repo, tmp_path):
+    """Runs the Action on the latest thing that a person did."""
+    environment(LINEPIN_GITHUB_TOKEN=github.auth.workflow_token(repo))
+    runners = (tmp_path / f"runner{number}" for number in itertools.count())
+
+    def run(expected_status=0):
+        event = next(d for d in reversed(github.deliveries) if d.payload["sender"]["type"] != "Bot")
+        (runner := next(runners)).mkdir()
+        (runner / "event").write_text(
+            json.dumps({k: v for k, v in event.payload.items() if k != "installation"})
+        )
+        environment(
+            GITHUB_EVENT_NAME=event.event, GITHUB_EVENT_PATH=runner / "event", LINEPIN_DATA_DIR=runner
+        )
+        ran = linepin("action")
+        assert ran.status == expected_status, ran.err
+        return ran
+
+    return run
+
+
+def test_a_finding_keeps_its_thread_from_run_to_run_until_it_is_fixed(act, repo, model):
+    pull = repo.open_pull(FLAWED)
+    act()
+    assert pull.check.conclusion == "neutral"
+
+    reworded = finding("app.py", f"def half(n):\n{FLAWED['app.py'].splitlines()[1]}", title="Twice, not half")
+    model.script = reviewing(lambda request: [reworded, finish()])
+    pull.push({"app.py": "import math\n\n\n" + FLAWED["app.py"]})
+    act()
+    assert (len(pull.threads), pull.check.title) == (1, "1 open defect")
+
+    model.script = diligent
+    pull.push(CLEAN)
+    act()
+    assert "**Fixed.**" in pull.threads[0].body and "1 fixed" in status(pull)
+    assert [check.conclusion for check in pull.checks] == ["neutral", "neutral", "success"]
+
+
+def test_a_dismissal_holds_though_it_started_no_run_and_the_status_is_deleted(act, repo):
+    pull = repo.open_pull(FLAWED)
+    act()
+    (thread,) = pull.threads
+    pull.reply(thread, "/review dismiss", by="stranger")
+    pull.push(modules(1))
+    act()
+    assert pull.check.title == "1 open defect"
+
+    pull.reply(thread, "/review dismiss it is meant", by="maintainer")
+    pull.push(modules(2))
+    act()
+    assert pull.check.conclusion == "success" and "**Dismissed.**" in thread.body
+
+    pull.delete_comment(pull.bot_comments[0])
+    pull.push(modules(3))
+    act()
+    assert (pull.check.conclusion, pull.threads, len(thread.replies)) == ("success", [thread], 3)
+
+
+def test_a_dismissal_ends_when_its_code_changes(act, repo):
+    pull = repo.open_pull(FLAWED)
+    act()
+    pull.reply(pull.threads[0], "/review dismiss")
+    act()
+    assert pull.check.conclusion == "success"
+
+    pull.push({"app.py": FLAWED["app.py"].replace("* 2", "* 4")})
+    act()
+    pull.push(modules(1))
+    act()
+
+    assert (pull.check.title, len(pull.threads)) == ("1 open defect", 1)
+
+
+@pytest.mark.parametrize("status_is_deleted", [False, True])
+def test_a_large_change_waits_for_a_writers_confirmation(act, repo, model, environment, status_is_deleted):
+    environment(LINEPIN_GATE_FILES=1)
+    pull = repo.open_pull(FLAWED | modules(1))
+    act()
+    command = f"/review confirm {token(pull)}"
+    for text, sender in ((command, "stranger"), ("/review confirm abcdef-123456", "maintainer")):
+        pull.comment(text, by=sender)
+        act()
+    assert (model.requests, pull.check.conclusion, len(replies(pull))) == ([], "action_required", 2)
+
+    if status_is_deleted:
+        pull.delete_comment(pull.bot_comments[0])
+    pull.comment(command)
+    act()
+
+    assert (pull.check.title, len(pull.threads)) == ("1 open defect", 1)
+
+
+def test_an_outsiders_change_is_reviewed_only_on_a_writers_command(act, repo, model):
+    pull = repo.open_pull(FLAWED, by="stranger", fork=True)
+    act()
+    pull.comment("/review", by="stranger")
+    act()
+    assert (model.requests, pull.check.conclusion) == ([], "action_required")
+    assert "awaiting a maintainer" in status(pull)
+
+    pull.comment("/review")
+    act()
+    assert len(pull.threads) == 1
+
+    model.reset()
+    pull.push(CLEAN)
+    act()
+    assert (model.requests, pull.check.conclusion) == ([], "action_required")
+
+
+def test_an_outsiders_push_to_a_writers_fork_is_an_outsiders_change(act, repo, model):
+    pull = repo.open_pull(CLEAN, fork=True)
+    pull.push(FLAWED, by="stranger")
+    act()
+
+    assert (model.requests, pull.check.conclusion) == ([], "action_required")
+
+
+def test_one_command_pays_for_one_version(act, repo, model):
+    pull = repo.open_pull(CLEAN, by="stranger", fork=True)
+    model.script = reviewing(lambda request: pull.push(modules(len(pull.heads))) and [finish()])
+    pull.comment("/review")
+    act()
+
+    assert len(model.requests) == 1
+    assert [check.conclusion for check in pull.checks] == ["action_required"]
+    assert "changed during the review" in status(pull)
+
+
+def test_the_repositorys_rules_may_skip_an_outsider(act, repo):
+    repo.commit({".github/linepin.yml": "auto_review:\n  ignore_authors: [stranger]\n"})
+    pull = repo.open_pull(CLEAN, by="stranger", fork=True)
+    act()
+
+    assert (pull.check.conclusion, pull.comments) == ("skipped", [])
+
+
+def test_a_memo_counts_only_in_our_own_comment_and_may_be_damaged(act, repo, model):
+    first = repo.open_pull(FLAWED)
+    act()
+    second = repo.open_pull(head=first.head)
+    copied = second.comment(status(first), by="stranger")
+    second.ready()
+    act()
+    assert (len(second.threads), copied.edits) == (1, [])
+
+    first.bot_comments[0].body = status(first).replace("linepin:1 memo ", "linepin:1 memo AAAA")
+    first.push(modules(1))
+    act()
+    assert (len(first.threads), first.check.title, len(first.comments)) == (1, "1 open defect", 1)
+
+
+def test_a_rewritten_memo_passes_no_unread_code(act, repo):
+    pull = repo.open_pull(FLAWED)
+    act()
+    memo = read_memo(status(pull))
+    pull.push(modules(1))
+    forged = memo_of(replace(memo, version=(pull.head, memo.version[1])))
+    pull.bot_comments[0].body = status(pull).rpartition("\n\n")[0] + forged
+
+    pull.reply(pull.threads[0], "/review dismiss")
+    act()
+
+    assert forged in status(pull) and pull.checks[-1].head_sha != pull.head
+
+
+def test_a_memo_from_another_pull_request_dismisses_nothing(act, repo):
+    first = repo.open_pull(FLAWED)
+    act()
+    first.reply(first.threads[0], "/review dismiss")
+    act()
+    second = repo.open_pull(head=first.head)
+    second.comment(status(first), by=repo.github.bot_login)  # another workflow
+    second.comment("/review")
+    act()
+
+    assert (second.check.title, len(second.threads)) == ("1 open defect", 1)
+
+
+def test_the_memo_survives_a_run_that_dies_after_reporting_progress(act, repo):
+    pull = repo.open_pull(FLAWED)
+    act()
+    # A progress report carries the state that was recalled.
+    recalled = replace(read_memo(status(pull)), settled=True, status_comment=1)
+    pull.bot_comments[0].body = status(pull).partition("\n")[0] + "\nReviewing" + memo_of(recalled)
+    pull.reply(pull.threads[0], "/review dismiss")
+    act()
+
+    assert pull.check.conclusion == "success"
+
+
+def test_a_dismissal_waits_for_the_review_that_restores_a_lost_status(act, repo):
+    pull = repo.open_pull(FLAWED)
+    act()
+    pull.delete_comment(pull.bot_comments[0])
+    pull.reply(pull.threads[0], "/review dismiss")
+    act()
+    assert "Comment `/review`" in pull.threads[0].replies[-1].body
+
+    pull.comment("/review")
+    act()
+
+    assert (pull.check.conclusion, len(pull.threads)) == ("success", 1)
+
+
+def test_an_outsider_cannot_start_a_review_by_ending_a_draft_in_mid_run(act, repo, model, monkeypatch):
+    pull = repo.open_pull(FLAWED, by="stranger", fork=True, draft=True)
+    decide = action.decide_by_rules
+    monkeypatch.setattr(action, "decide_by_rules", lambda *a: [pull.ready("stranger"), decide(*a)][1])
+    act()
+
+    assert model.requests == []
+
+
+def test_a_label_ends_an_exclusion_and_repeats_no_review(act, repo, model, environment):
+    repo.commit({".github/linepin.yml": "auto_review:\n  labels: [review]\n"})
+    pull = repo.open_pull(FLAWED | modules(1))
+    act()
+    environment(LINEPIN_GATE_FILES=1)
+    pull.label("review")
+    act()
+    environment(LINEPIN_GATE_FILES=9)
+    pull.label("bug")
+    act()
+
+    assert ([c.conclusion for c in pull.checks], model.requests) == (["skipped", "action_required"], [])
+
+
+def test_the_memo_holds_no_secret_and_stays_within_a_comment(act, repo, environment):
+    environment(LINEPIN_MODEL="none", LINEPIN_GATE_LINES=20_000, LINEPIN_GATE_BYTES="1MB")
+    secret = repo.github.auth.personal_token(repo.github.bot_login)
+    lines = "".join(f"line {number}\n" for number in range(9000))
+    pull = repo.open_pull({"app.py": f'token = "{secret}"\n', "notes.txt": lines})
+    act()
+
+    remembered = read_memo(status(pull))
+    assert [found.path for found in remembered.history.findings] == ["app.py"]
+    assert secret not in repr(remembered) and len(status(pull)) < 5000
+
+
+def test_a_command_that_needs_a_server_says_so(act, repo):
+    pull = repo.open_pull(CLEAN)
+    pull.comment("/review pause")
+    act()
+
+    assert "needs Linepin's GitHub App" in replies(pull)[0]
+
+
+def test_with_no_check_run_the_job_itself_fails_on_unread_code(act, github, repo, environment):
+    environment(
+        LINEPIN_GITHUB_TOKEN=github.auth.workflow_token(repo, github.permissions | {"checks": "read"})
+    )
+    repo.open_pull(CLEAN, by="stranger", fork=True)
+
+    assert "checks: write" in act(expected_status=4).err

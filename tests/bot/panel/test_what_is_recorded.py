@@ -1,0 +1,67 @@
+"""What the engine's own events tell the panel."""
+
+from bot.panel.timeline import Timeline
+from reviewers.agent.events import UnitEnded
+from reviewers.review.recording import Run
+from tests.fakes.model import call, finish
+from tests.reviewers.scripts import access_token
+from tests.reviewers.team import team  # noqa: F401
+from tests.reviewers.team_scripts import FIXED, asked, cast, dispatch, edit, fixing, task, turns
+
+# ruff: noqa: F811
+
+
+def story_of(team):
+    return Timeline(Run("a/b", "all", started_at=0), enumerate(team.events))
+
+
+async def test_every_subagent_of_a_deep_review_has_a_lane_with_a_tier_a_start_and_an_end(team):
+    plan = call("plan", questions=[])
+    team.model.script = cast(planner=turns([dispatch(task(), task())], [plan]))
+
+    await team.given().review("deep")
+
+    lanes = story_of(team).subagents
+    assert {"verifier", "verifier: a.py:2", "explore 1: A task", "explore 2: A task"} <= set(lanes)
+    assert {"plan", "security"} <= {name.partition(": ")[2] for name in lanes}
+    assert all(lane.tiers and lane.spans and not lane.unfinished for lane in lanes.values())
+    assert sum(isinstance(event, UnitEnded) for event in team.events) == 1, "progress counts these"
+
+
+async def test_a_subagent_that_stops_says_why(team):
+    team.model.script = cast(planner=[call("no_such_tool")])
+    await team.given().review("deep")
+    [planner] = (lane for lane in story_of(team).subagents.values() if lane.name.endswith("plan"))
+    assert planner.failures == ["the model did not finish within 2 rounds"]
+
+
+async def test_only_a_skill_that_was_loaded_is_shown_as_used(team):
+    loads = [call("use_skill", name=name) for name in ("absent", "absent", "style")]
+    team.model.script = cast(reviewer=turns(loads, [finish()]))
+    skill = "---\nname: style\ndescription: About style.\n---\nBe brief."
+
+    await team.given({".agents/skills/style/SKILL.md": skill}).review()
+
+    assert list(story_of(team).guidance) == ["skill style"]
+
+
+async def test_a_blocked_edit_is_a_refusal_that_needs_no_repair(team):
+    outside = call("create_file", path="b.py", content="")
+    denied = call("create_file", path=".github/workflows/ci.yml", content="on: push\n")
+    team.model.script = fixing(edit(), outside, denied, scope=("a.py", ".github/**"))
+
+    _, files = await team.given().fix()
+
+    assert [refusal[:9] for refusal in team.refusals] == ["Not done:", "Not done,"]
+    assert len(asked(team.model, "worker")) == 1 and files == {"a.py": FIXED.encode()}
+    assert story_of(team).subagents["lead"].tiers == ["capable"]
+
+
+async def test_no_part_of_a_tool_call_keeps_a_secret(team):
+    secret = access_token(1)
+    calls = [call("search", pattern=f"first\n{secret}"), call("read_file", path=secret), call(secret)]
+    team.model.script = cast(reviewer=turns(calls, [finish()]))
+
+    await team.given().review()
+
+    assert secret not in str(team.events) and str(team.events).count("[secret]") >= 3

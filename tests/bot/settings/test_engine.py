@@ -1,0 +1,59 @@
+import pytest
+
+from bot.settings.engine import Settings, load
+
+URL = "http://127.0.0.1:9"
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"MODEL": "acme:one"}, "LINEPIN_MODEL is 'acme:one'"),
+        ({"MODEL": "anthropic:one"}, "LINEPIN_MODEL_KEY or ANTHROPIC_API_KEY"),
+        ({"MODEL": "compatible:one"}, "needs LINEPIN_MODEL_URL"),
+        ({"MODEL": "compatible:one", "MODEL_URL": URL, "FAST_MODEL": "openai:"}, "LINEPIN_FAST_MODEL is"),
+        ({"FAST_MODEL": "openai:one"}, "LINEPIN_FAST_MODEL needs LINEPIN_MODEL"),
+        ({"MODEL_URL": "localhost:11434"}, "LINEPIN_MODEL_URL: "),
+        ({"MAX_ROUNDS": "0"}, "LINEPIN_MAX_ROUNDS: "),
+        ({"MAX_DURATION_SECS": "inf"}, "LINEPIN_MAX_DURATION_SECS: "),
+        ({"REPEAT_WARN": "4"}, "must be less than LINEPIN_REPEAT_STOP"),
+    ],
+)
+def test_a_bad_setting_stops_the_command_before_any_work(linepin, environment, variables, cause):
+    environment(**{f"LINEPIN_{name}": value for name, value in variables.items()})
+    ran = linepin("review")
+    assert (ran.status, ran.out) == (2, "") and cause in ran.err
+
+
+@pytest.mark.parametrize("provider", ["compatible", "azure"])
+def test_the_url_and_key_go_to_one_provider_only(environment, provider):
+    environment(LINEPIN_MODEL="anthropic:big", ANTHROPIC_API_KEY="theirs\n")
+    environment(
+        LINEPIN_FAST_MODEL=f"{provider}:a:7b", LINEPIN_MODEL_URL=f"{URL}/v1", LINEPIN_MODEL_KEY="ours"
+    )
+    capable, fast = load(Settings).model_specs()
+    assert (capable.url, capable.key) == (None, "theirs")
+    assert (fast.name, fast.url, fast.key) == ("a:7b", f"{URL}/v1", "ours")
+
+
+@pytest.mark.parametrize(
+    ("provider", "typed", "used"),
+    [
+        ("compatible", "/v1/chat/completions", "/v1"),
+        ("anthropic", "/v1/", ""),
+        ("azure", "/", "/openai/v1"),
+        ("azure", "/openai/deployments/a/chat/completions?api-version=1", "/openai/v1"),
+    ],
+)
+def test_an_address_is_read_as_its_provider_shows_it(environment, provider, typed, used):
+    environment(LINEPIN_MODEL=f"{provider}:a", LINEPIN_MODEL_URL=URL + typed, LINEPIN_MODEL_KEY="key")
+    assert load(Settings).model_specs()[0].url == URL + used
+
+
+def test_limits_and_the_region_reach_the_engine(environment):
+    environment(LINEPIN_MAX_ROUNDS=3, LINEPIN_MAX_DURATION_SECS=1.5, LINEPIN_GATE_BYTES="1MiB")
+    environment(LINEPIN_MODEL="bedrock:a", AWS_REGION="eu-west-1")
+    settings = load(Settings)
+    limits, gate = settings.config.limits, settings.config.gate
+    assert (limits.rounds, limits.seconds, gate.bytes) == (3, 1.5, 2**20)
+    assert settings.model_specs()[0].region == "eu-west-1"

@@ -1,0 +1,101 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handlers.events.commands import VERBS, Command, parse_command
+
+TOKEN = "3fa9c1-07be42"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "/review",
+        "  /Review  \r\n",
+        "\ufeff/REVIEW\u00a0",
+        "/review?",
+        "/review, please!",
+        "/review this again",
+        "`/review`",
+        "```/review```",
+        "**/review**",
+        "Fixed it.\r\n\r\n/review\r\n\r\nThanks",
+        "> an earlier comment\n\n/review",
+        "```\n/review pause\n```\n/review",
+        "/review\n\nOn Monday, Linepin wrote:\n> /review confirm abcdef-123456",
+    ],
+)
+def test_a_plain_review_as_people_type_it(body):
+    assert parse_command(body) == Command(verb="review")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"/review confirm {TOKEN}",
+        f"/Review\tCONFIRM   {TOKEN.upper()}\r\n",
+        f"/review confirm `{TOKEN}`.",
+        f"/review confirm <{TOKEN}>",
+        f"/review confirm _{TOKEN}_",
+        f"/review confirm “{TOKEN}”, thanks",
+        f"/review confirm: token {TOKEN}",
+        f"/review --confirm {TOKEN}",
+        f"/review confirm\r\n```\r\n{TOKEN}\r\n```",
+        f"`/review confirm {TOKEN}`",
+    ],
+)
+def test_a_confirmation_as_people_type_it(body):
+    assert parse_command(body) == Command(verb="confirm", text=TOKEN)
+
+
+def test_a_signature_below_a_bare_confirm_is_not_its_token():
+    assert parse_command("/review confirm\n\nRegards, Alexandra").text == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "paths"),
+    [
+        ("src/App.py docs/", ("src/App.py", "docs")),
+        ('`a b.py`, "c d.py" “e f.py” g\\ h.py', ("a b.py", "c d.py", "e f.py", "g h.py")),
+        ("a.py, b.py; c.py.", ("a.py", "b.py", "c.py")),
+        ("./src /lib src\\win.py", ("src", "lib", "src/win.py")),
+        ("src/**/*.py .github . please", ("src/**/*.py", ".github", ".")),
+        ("./config ../../up", ("config", "up")),
+    ],
+)
+def test_paths_keep_their_case_and_lose_their_wrapping(arguments, paths):
+    assert parse_command(f"/review {arguments}") == Command(verb="review", paths=paths)
+
+
+def test_options_are_told_from_paths():
+    assert parse_command("/review Deep src --full") == Command(
+        verb="review", options=("deep", "full"), paths=("src",)
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "",
+        "You could try /review here",
+        "Use `/review` for that",
+        "> /review",
+        "- `/review`: starts one",
+        "```\n/review\n```",
+        "~~~sh\n/review",
+        "Like so:\n\n    /review",
+        "<!--\n/review\n-->",
+        "/reviewers add",
+        "/preview",
+        "/review/index.html is broken",
+    ],
+)
+def test_talk_about_the_command_is_not_the_command(body):
+    assert parse_command(body) is None
+
+
+@given(st.lists(st.sampled_from([*VERBS, *" \n\r`\"'\\/.,-*", "\u2028", "é", "a=b"])).map("".join))
+def test_whatever_follows_the_command_gives_a_known_verb(rest):
+    command = parse_command(f"/review {rest}")
+
+    assert command.verb in (*VERBS, "review") and all(command.paths)

@@ -1,0 +1,228 @@
+"""However a model behaves, the status is true and the cost is bounded."""
+
+import itertools
+import threading
+
+import pytest
+
+from tests.fakes.model import Raw, call, completion, diligent, finding, finish, reviewing
+from tests.reviewers.scripts import FAULTY, by_model, outcomes, reasons, rounds
+
+GOOD, MISQUOTED = finding("a.py", FAULTY), finding("a.py", "not in the file")
+READ = call("read_file", path="a.py")
+
+
+def curious(request):
+    return [call("read_file", path="a.py", end=request.round)]
+
+
+def units(count):
+    """Files large enough for a unit each."""
+    return {f"f{n}.txt": f"some words in file {n}\n" * 500 for n in range(count)}
+
+
+async def test_one_reply_reports_and_finishes_and_one_pass_verifies(small):
+    small.model.script = rounds([GOOD, finish("Halves.")])
+    report = await small.review()
+    assert (report.status, report.summary, report.usage.calls) == ("complete", "Halves.", 2)
+    assert [(f.side, f.line, f.verified) for f in by_model(report)] == [("RIGHT", 2, True)]
+    assert [e.phase for e in small.events if e.kind == "phase"] == ["preflight", "checks", "review", "verify"]
+    assert {e.kind for e in small.events} >= {"unit_started", "unit_ended", "round", "finding", "usage"}
+
+
+async def test_no_candidate_means_no_verifying_call(small):
+    assert (await small.review()).usage.calls == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("Looks good to me!", "prose"),
+        ('<think>hm</think>{"name": "finish", "arguments": {}}', "prose"),
+        ("", "prose"),
+        ([{"name": "finish", "arguments": '{"summary": '}], "malformed"),
+        ([{"name": "report_finding", "arguments": "{path: a.py"}, finish()], "not repaired"),
+        ([finding("a.py", FAULTY, severity="awful"), finish()], "not repaired"),
+        ([MISQUOTED, finish()], "not repaired"),
+        ([GOOD | {"name": "functions.ReportFindings"}, finish()], "not repaired"),
+    ],
+)
+async def test_a_fault_is_told_once_and_then_the_unit_is_not_reviewed(small, reply, reason):
+    small.model.script = lambda request: reply
+    report = await small.review()
+    assert (report.status, len(small.model.requests)) == ("incomplete", 2)
+    assert reason in reasons(report)["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("replies", "status"),
+    [
+        ([[MISQUOTED, finish()], [GOOD, finish()]], "complete"),
+        (["Let me think.", [GOOD, finish()]], "complete"),
+        ([[call("grep", pattern="half")], [GOOD, finish()]], "complete"),
+        ([[MISQUOTED, GOOD, finish()]], "incomplete"),
+        ([[MISQUOTED, GOOD], [READ]], "incomplete"),
+    ],
+)
+async def test_only_a_repair_makes_up_for_a_rejected_finding(small, replies, status):
+    small.model.script = rounds(*replies)
+    report = await small.review()
+    assert (report.status, len(by_model(report))) == (status, 1)
+
+
+@pytest.mark.parametrize("reply", ["", [finish()]])
+async def test_a_reply_that_fills_the_output_cap_is_not_clean(small, reply):
+    small.model.script = lambda request: completion(request, reply, "length")
+    report = await small.review()
+    assert report.status == "incomplete" and "output cap" in reasons(report)["a.py"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        curious,
+        lambda request: [READ],
+        lambda request: completion(request, "and " * (request.body["max_tokens"] - 20), "length"),
+        lambda request: [call("search", pattern=f"{request.round}-{n}") for n in range(40)],
+        lambda request: [call("search", pattern=str(request.round) * 3 * request.body["max_tokens"])],
+    ],
+)
+async def test_a_model_that_never_concludes_stays_under_the_ceiling(small, script):
+    small.model.script = script
+    report = await small.review()
+    assert report.status == "incomplete"
+    assert 0 < report.usage.tokens <= report.quote.ceiling < 60_000
+
+
+async def test_a_subagent_is_told_to_narrow_and_its_last_round_only_reports(small):
+    small.model.script = curious
+    await small.review()
+    told = ["budget is spent" in request.text for request in small.model.requests]
+    assert told == [False] * 5 + [True] * 3
+    assert "read_file" in small.model.requests[-2].tools
+    assert small.model.requests[-1].tools == ["report_finding", "finish"]
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+async def test_repeats_warn_and_then_stop(small, copies):
+    small.model.script = lambda request: [READ] * copies
+    report = await small.review()
+    assert ["exact call before" in r.text for r in small.model.requests] == [False, False, True, True]
+    assert "repeating" in reasons(report)["a.py"]
+
+
+async def test_greedy_units_share_one_ceiling_and_cannot_starve_another(engine):
+    engine.edit({}, units(5))
+    engine.model.script = lambda request: (
+        [finish()] if "f4.txt" in request.diffs else [call("read_file", path="f0.txt", start=request.round)]
+    )
+    report = await engine.review(review_tokens=90_000, rounds=100, subagents=7)
+    assert [file.path for file in report.files_that_are("reviewed")] == ["f4.txt"]
+    assert report.usage.tokens <= report.quote.ceiling <= 90_000
+
+
+async def test_eight_units_run_at_once(engine):
+    engine.edit({}, units(8))
+    together = threading.Barrier(8, timeout=30)
+    engine.model.script = lambda request: [finish(str(together.wait()))]
+    assert (await engine.review(subagents=8)).status == "complete"
+
+
+@pytest.mark.parametrize("failure", ["hang", "refusal", "nonsense"])
+async def test_a_failing_unit_costs_only_its_files_and_keeps_what_it_reported(engine, failure):
+    def script(request):
+        if "f0.txt" not in request.diffs:
+            return [finish()]
+        if request.round == 1:
+            return [finding("f0.txt", "some words in file 0")]
+        if failure == "hang":
+            return engine.model.hang(request)
+        return Raw({"error": "no"}, 400) if failure == "refusal" else Raw([1, 2])
+
+    engine.edit({}, units(2))
+    engine.model.script = reviewing(script)
+    report = await engine.review(seconds=2 if failure == "hang" else 60)
+    assert (report.status, outcomes(report)) == (
+        "incomplete",
+        {"f0.txt": "not_reviewed", "f1.txt": "reviewed"},
+    )
+    assert [f.path for f in by_model(report)] == ["f0.txt"]
+
+
+async def test_simple_units_go_to_the_fast_model_and_hard_ones_to_the_capable(engine):
+    simple = {
+        "README.md": "if so\n",
+        "a.yml": "a: 1\n",
+        "tests/test_a.py": "if a: b()\n",
+        "name.py": "A = 1\n",
+    }
+    hard = {
+        "logic.py": "if a: b\n",
+        "sync.go": "var m Mutex\n",
+        "auth.yml": "a: 1\n",
+        "CMakeLists.txt": "a(b)\n",
+    }
+    engine.edit({"api.py": "LIMIT = 1\n"}, simple | hard)
+    await engine.review(fast=engine.address("fast"))
+    readers = {path: request.model for request in engine.model.requests for path in request.diffs}
+    assert readers == dict.fromkeys(simple, "fast") | dict.fromkeys(hard, "capable")
+
+
+async def test_a_fast_reviewer_hands_its_unit_up(engine):
+    engine.edit({}, {"a.py": "A = 1  # BUG high: subtle\n"})
+    engine.model.script = lambda r: (
+        [call("hand_up", reason="too subtle")] if r.model == "fast" else diligent(r)
+    )
+    report = await engine.review(fast=engine.address("fast"))
+    fast, capable, verifier = engine.model.requests
+    assert "hand_up" in fast.tools and "hand_up" not in capable.tools and "too subtle" in capable.brief
+    assert (report.status, len(by_model(report)), verifier.model) == ("complete", 1, "capable")
+
+
+async def test_the_verifier_sorts_candidates_and_those_it_passes_over_stand(engine):
+    engine.edit({}, {"a.txt": "".join(f"line {n} BUG high: title {n}\n" for n in range(4))})
+    verdicts = [
+        {"id": n, "verdict": v, "reason": "untrue"} for n, v in enumerate(["medium", "low", "noise"], 1)
+    ]
+    engine.model.script = lambda r: [call("rule", verdicts=verdicts)] if "rule" in r.tools else diligent(r)
+    report = await engine.review()
+    kept = {f.line: (f.severity, f.verified) for f in report.findings}
+    assert kept == {1: ("medium", True), 2: ("low", True), 4: ("high", False)}
+    assert [(noise.finding.line, noise.reason) for noise in report.dropped] == [(3, "untrue")]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Raw({}, 500, {"Retry-After": 0}),
+        Raw(b"<html>"),
+        Raw({"choices": []}),
+        Raw(None),
+        "They all look right.",
+    ],
+)
+async def test_findings_survive_a_failed_verifier_unverified(small, answer):
+    small.model.script = lambda request: answer if "rule" in request.tools else [GOOD, finish()]
+    assert [(f.severity, f.verified) for f in by_model(await small.review())] == [("high", False)]
+
+
+async def test_a_busy_provider_is_asked_again(small):
+    statuses = itertools.chain([500, 503, 429, 429, 429, 429], itertools.repeat(None))
+    small.model.script = lambda r: Raw({}, s, {"Retry-After": 0}) if (s := next(statuses)) else diligent(r)
+    report = await small.review()
+    assert (report.status, report.usage.calls, len(small.model.requests)) == ("complete", 1, 7)
+
+
+@pytest.mark.parametrize(("status", "wait", "attempts"), [(500, 0, 5), (429, 3600, 1), (401, 0, 1)])
+async def test_a_lasting_failure_gives_its_cause_but_not_the_key(small, status, wait, attempts):
+    small.model.script = lambda r: Raw(
+        {"error": {"message": "no for our-key"}}, status, {"Retry-After": wait}
+    )
+    report = await small.review(capable=small.address(key="our-key"))
+    assert reasons(report) == {"a.py": f"the model answered {status}: no for [secret]"}
+    assert len(small.model.requests) == attempts
+
+
+async def test_a_server_that_reports_no_usage_is_still_charged(small):
+    small.model.script = lambda request: Raw(completion(request, [finish()]).body | {"usage": None})
+    assert (await small.review()).usage.tokens > small.model.requests[0].tokens * 0.7

@@ -1,0 +1,55 @@
+"""The engine in this process, over real git and the loopback model."""
+
+from dataclasses import dataclass, field
+
+import pytest
+
+from bot.settings.models import bound_models
+from reviewers.base.config import Config, Limits
+from reviewers.git.repository import Repository
+from reviewers.git.scope import WorkingTree
+from reviewers.llm.endpoint import ModelSpec
+from reviewers.pipeline import review
+from reviewers.prepare import prepare
+from tests.fakes.model import FakeModel
+from tests.repos import Checkout
+from tests.reviewers.team import team  # noqa: F401 (a fixture)
+
+
+@dataclass
+class Engine:
+    checkout: Checkout
+    model: FakeModel
+    events: list = field(default_factory=list)
+
+    def edit(self, before, after):
+        self.checkout.commit(before)
+        self.checkout.write(after)
+
+    def address(self, name="capable", **more):
+        return ModelSpec("compatible", name, self.model.url, **more)
+
+    async def review(self, scope=None, capable=None, fast=None, confirm=None, **limits):
+        capable = capable or self.address()
+        with Repository(self.checkout.path) as repository:
+            ready = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
+            async with bound_models((capable, fast or capable)) as models:
+                listener = self.events.append
+                return await review(ready.change, ready.config, models, confirm=confirm, listener=listener)
+
+    @property
+    def sent(self):
+        return "\n".join(request.text for request in self.model.requests)
+
+
+@pytest.fixture
+def engine(checkout):
+    with FakeModel() as model:
+        yield Engine(checkout, model)
+
+
+@pytest.fixture
+def small(engine):
+    """An engine before a two-line change."""
+    engine.edit({"a.py": "def half(n):\n    return n / 2\n"}, {"a.py": "def half(n):\n    return n / 0\n"})
+    return engine

@@ -1,0 +1,80 @@
+import pytest
+
+from reviewers.graph.evidence import gather_evidence
+from reviewers.graph.impact import impact_plan
+from reviewers.graph.parsing import parses
+from tests.reviewers.graph.samples import PROJECTS
+
+every_language = pytest.mark.parametrize("language", PROJECTS)
+
+
+@every_language
+def test_a_changed_signature_is_a_risk_and_its_caller_is_evidence(graph_of, language):
+    project = PROJECTS[language]
+    graph = graph_of(project.files, project.edited(project.parameter, project.more_parameters))
+
+    [risk] = plan = impact_plan(graph)
+    evidence = gather_evidence(graph, plan, graph.change.reviewable, 1000)
+
+    assert risk.symbol.endswith("fetch_user")
+    assert (risk.why, risk.related) == (("signature changed",), (project.caller,))
+    [why] = [snippet.why for snippet in evidence if snippet.path == project.caller]
+    by_name = language in ("c", "cpp", "csharp", "ruby")
+    assert why == "calls fetch_user" + " (matched by name only)" * by_name
+
+
+@every_language
+def test_a_new_call_brings_the_definition(graph_of, language):
+    project = PROJECTS[language]
+    graph = graph_of(project.files, {project.caller: project.call.replace("(7)", "(8)")})
+
+    evidence = gather_evidence(graph, (), graph.change.reviewable, 1000)
+
+    shown = [graph.change.lines(s.path)[s.start - 1 : s.end] for s in evidence if s.path == project.library]
+    assert any("id + 1" in line for lines in shown for line in lines)
+
+
+@every_language
+def test_a_rename_that_forgets_a_caller_is_reported(checked, language):
+    project = PROJECTS[language]
+
+    findings, leads = checked(project.files, project.edited("fetch_user", "load_user"))
+
+    if language == "kotlin":
+        assert not findings
+        assert project.call_site in leads[0].text
+        return
+    [finding] = findings
+    assert (finding.path, finding.side) == (project.library, "LEFT")
+    assert "fetch_user" in finding.code
+    assert "renamed to `load_user`" in finding.title
+    assert project.call_site in finding.body
+
+
+@every_language
+def test_a_complete_rename_is_clean(checked, language):
+    files = PROJECTS[language].files
+    renamed = {path: text.replace("fetch_user", "load_user") for path, text in files.items()}
+    assert checked(files, renamed) == ([], [])
+
+
+@pytest.mark.parametrize("language", ["python", "typescript", "tsx", "go", "rust", "php"])
+def test_a_call_that_no_longer_fits_is_reported(checked, language):
+    project = PROJECTS[language]
+
+    [finding], _ = checked(project.files, project.edited(project.parameter, project.more_parameters))
+
+    assert (finding.path, finding.side) == (project.library, "RIGHT")
+    assert "tenant" in finding.code
+    assert f"`{project.call_site}` does not pass `tenant`" in finding.body
+
+
+@every_language
+def test_parses_tells_whole_code_from_broken(language):
+    project = PROJECTS[language]
+    assert parses(project.library, project.definition.encode()) is True
+    assert parses(project.library, project.definition.replace(")", "", 1).encode()) is False
+
+
+def test_parses_has_no_opinion_without_a_grammar():
+    assert parses("notes.zig", b"fn (") is None

@@ -1,0 +1,132 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from reviewers.base.config import DEFAULT_GATE
+from reviewers.rules.layers import combine, is_meant_as_rules
+from reviewers.rules.parse import RulesError, parse_rules
+from reviewers.rules.schema import Rules
+
+SAMPLE = "# Rules\nignore:\n  - docs/\ngate:\n  files: 25\nlanguage: Français\n"
+
+
+def read(text):
+    return parse_rules("linepin.yml", text.encode() if isinstance(text, str) else text)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SAMPLE.encode("utf-8-sig"),
+        SAMPLE.encode("utf-16"),
+        SAMPLE.replace("\n", "\r\n"),
+        SAMPLE.replace("  ", "\t"),
+        SAMPLE.replace(" ", "\N{NO-BREAK SPACE}"),
+        SAMPLE.replace("\n", "  \n\n"),
+        f"---\n{SAMPLE}...\n",
+        SAMPLE.rstrip(),
+    ],
+)
+def test_it_reads_the_same_however_it_was_saved(saved):
+    assert read(saved).values == {"ignore": ("docs/",), "gate": {"files": 25}, "language": "Français"}
+
+
+@pytest.mark.parametrize("text", ["", "\n", "\ufeff", "# nothing yet\n", "---\n", "{}", "ignore:\ngate:\n"])
+def test_an_empty_file_means_the_defaults(text):
+    assert read(text).values == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ignore:\n- *.md\n- *.txt  # notes\n",
+        "ignore:\r\n  - *.md\r\n  - *.txt\r\n",
+        "ignore: *.md, *.txt",
+        "ignore: '*.md,*.txt'",
+        "ignore: |\n  # notes, mostly\n  *.md\n\n  *.txt\n",
+        "ignore:\n  - *.{md,txt}",
+        "ignore: [\u201c*.md\u201d, \u2018*.txt\u2019]",
+        "Ignore:\n  - \u201c*.md\u201d\n  -\n  - '*.txt'",
+    ],
+)
+def test_a_list_of_globs_reads_the_same_however_it_was_typed(text):
+    assert read(text).values == {"ignore": ("*.md", "*.txt")}
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("ignore:\n- ./docs\n- !./docs/a.md", {"ignore": ("/docs", "!/docs/a.md")}),
+        ("ignore:\n- docs\\api\\*.md\n- app/\\[id\\].js", {"ignore": ("docs/api/*.md", "app/\\[id\\].js")}),
+        ("auto_review: false", {"auto_review": {"enabled": False}}),
+        ("auto-review:\n  drafts: Yes", {"auto_review": {"drafts": True}}),
+        ("auto_review:\n  ignore_authors: @ann, bo", {"auto_review": {"ignore_authors": ("@ann", "bo")}}),
+        ("auto_review:\n  base_branches: [1.10]", {"auto_review": {"base_branches": ("1.10",)}}),
+        ("gate:\n  lines: 2,000\n  bytes: 100 KiB", {"gate": {"lines": 2000, "bytes": 102_400}}),
+        ("fail_on: High\nlanguage: no", {"fail_on": "high", "language": "no"}),
+        ("fail_on: none", {"fail_on": "never"}),
+        ("instructions: Be brief, always.", {"instructions": ({"text": "Be brief, always."},)}),
+        (
+            "instructions:\n- Be brief.\n- paths: *.py\n  text: No print.",
+            {"instructions": ({"text": "Be brief."}, {"paths": ("*.py",), "text": "No print."})},
+        ),
+    ],
+)
+def test_values_are_read_as_they_were_meant(text, values):
+    assert read(text).values == values
+    combined = combine([read(text)], DEFAULT_GATE).rules.model_dump()
+    assert all(combined[key] == values[key] for key in values.keys() & {"ignore", "fail_on"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("depth: quick\nignroe: [a]", "line 2: unknown key `ignroe`; did you mean `ignore`?"),
+        ("gate:\n  files: 1\n  line: 2", "line 3: unknown key `gate.line`; did you mean `lines`?"),
+        ("model_url: somewhere", "line 1: unknown key `model_url`; the keys here are ignore"),
+        ("\n\nmax_comments: many", "line 3: `max_comments`: Input should be a valid integer"),
+        ("gate:\n  files: -1", "line 2: `gate.files`"),
+        ("auto_review: sometimes", "line 1: `auto_review`"),
+        ("depth: quick\ndepth: deep", "line 2: `depth` is set twice"),
+        ("instructions:\n- paths: a", "line 2: `instructions` needs a value for `text`"),
+        ("ignore: ['!']", "line 1: `ignore`: '!' is not a valid glob"),
+        ("ignore: [*.md]", "quote values that start with *"),
+        ("- a", "line 1: the file: should hold `key: value` lines"),
+        ("ignore: &a [*a]", "too deeply nested"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(text, message):
+    with pytest.raises(RulesError) as error:
+        read(text)
+    assert message in str(error.value)
+
+
+def test_near_misses_of_the_name_are_told_from_other_files():
+    near = [
+        ".linepin.yml",
+        "linepin.yaml",
+        ".github/Linepin.yml",
+        ".github/linpin.yml",
+        ".github/linepin.json",
+    ]
+    other = [".github/workflows/linepin.yml", ".github/labeler.yml", ".github/pipeline.yml", "linepin.py"]
+    assert [path for path in near + other if is_meant_as_rules(path)] == near
+
+
+def test_layers_win_key_by_key_but_never_over_the_operator():
+    organisation = parse_rules("organisation", b"depth: quick\ngate: {files: 5, lines: 50}")
+    own = parse_rules("own", b"gate: {files: 9, commits: 9999}\nmax_comments: 500")
+
+    effective = combine([organisation, own], DEFAULT_GATE)
+
+    assert effective.settings["gate.files"] == (9, "own")
+    assert effective.settings["gate.lines"] == (50, "organisation")
+    assert (effective.gate.commits, effective.rules.max_comments) == (DEFAULT_GATE.commits, 20)
+    assert effective.rules.depth == "quick"
+
+
+def test_the_published_schema_is_current():
+    """docs/repository-rules.md has the command that writes it."""
+    published = Path(__file__).parents[3] / "docs/linepin.schema.json"
+    assert json.loads(published.read_text()) == Rules.model_json_schema()

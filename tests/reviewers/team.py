@@ -1,0 +1,79 @@
+"""The engine in this process, with every role played by the scripted model."""
+
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+
+import pytest
+
+from bot.settings.models import bound_models
+from reviewers.agent.context import AgentContext
+from reviewers.agent.events import GuardVerdict, RoundEnded
+from reviewers.answer import answer
+from reviewers.base.config import Config
+from reviewers.findings.finding import Finding
+from reviewers.fix.lead import propose_fix, rebuild
+from reviewers.git.repository import Repository
+from reviewers.git.scope import WorkingTree
+from reviewers.graph.graph import Graph
+from reviewers.guard.guard import SHUTDOWN
+from reviewers.llm.endpoint import ModelSpec
+from reviewers.pipeline import review
+from reviewers.prepare import prepare
+from tests.fakes.model import FakeModel
+from tests.repos import Checkout
+from tests.reviewers.team_scripts import BEFORE, FAULTY, cast
+
+DEFECT = Finding("a.py", "RIGHT", 2, 2, "high", "Divides by zero", "It always fails.", "model", id="d1")
+
+
+@dataclass
+class Team:
+    checkout: Checkout
+    model: FakeModel
+    events: list = field(default_factory=list)
+    description: str = ""
+
+    def given(self, base=None, change=None):
+        self.checkout.commit({"a.py": BEFORE} | (base or {}))
+        self.checkout.write({"a.py": FAULTY} | (change or {}))
+        return self
+
+    @asynccontextmanager
+    async def context(self, depth="standard", **operator):
+        addresses = tuple(ModelSpec("compatible", name, self.model.url) for name in ("capable", "fast"))
+        with Repository(self.checkout.path) as repository:
+            ready = prepare(repository, WorkingTree(), Config(**operator))
+            graph = Graph(replace(ready.change, description=self.description))
+            async with bound_models(addresses) as models:
+                yield AgentContext(graph, replace(ready.config, depth=depth), models, self.events.append)
+
+    async def review(self, depth="standard", **operator):
+        async with self.context(depth, **operator) as context:
+            return await review(context.change, context.config, context.models, listener=context.listener)
+
+    async def ask(self, **operator):
+        async with self.context(**operator) as context:
+            return await answer(context, "Why?")
+
+    async def fix(self, instruction="", **operator):
+        """The proposal, and the files as it would leave them."""
+        async with self.context(**operator) as context:
+            proposal = await propose_fix(context, [DEFECT], instruction)
+            return proposal, rebuild(context, proposal).changed
+
+    @property
+    def verdicts(self):
+        return [event for event in self.events if isinstance(event, GuardVerdict)]
+
+    @property
+    def refusals(self):
+        rounds = (event for event in self.events if isinstance(event, RoundEnded))
+        return [use.refusal for event in rounds for use in event.tools if use.refusal]
+
+
+@pytest.fixture
+def team(checkout):
+    with FakeModel() as fake:
+        fake.script = cast()
+        yield Team(checkout, fake)
+    SHUTDOWN.clear()
