@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from bot.server import jobs, tuning
+from bot.server import jobs, maintenance, tuning
 from bot.server.heartbeat import Heartbeat
 from bot.server.limited_models import Limited
 from bot.server.logs import log_as_json
