@@ -1,42 +1,11 @@
 """Scenarios read as what people do and what they then see, through real HTTP, git and SQLite."""
 
 import itertools
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
 
 import pytest
 
-from tests.fakes.github import FakeGitHub
-from tests.fakes.model import FakeModel
-from tests.process import Server
-
-
-@dataclass
-class World:
-    github: FakeGitHub
-    model: FakeModel
-    server: Server
-
-    def settle(self):
-        self.github.settle()
-        self.server.settle()
-
-    def open_pull(self, files, base_files=None, **options):
-        """A pull request in a new repository, once Linepin has dealt with it."""
-        repo = self.github.create_repo(base_files or {"README.md": "# Example\n"})
-        pull = repo.open_pull(files, **options)
-        self.settle()
-        return pull
-
-
-@contextmanager
-def running_world(folder, **environment):
-    with (
-        FakeGitHub(folder / "github") as github,
-        FakeModel() as model,
-        Server(github, folder / "server", **model.environment | environment) as server,
-    ):
-        yield World(github, model, server)
+from tests.scenarios.support import running_world
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +31,8 @@ def world_with(tmp_path):
     numbers = itertools.count()
     with ExitStack() as stack:
         yield lambda **env: stack.enter_context(running_world(tmp_path / f"world{next(numbers)}", **env))
+
+
+@pytest.fixture
+def repo(world):
+    return world.github.create_repo({"README.md": "# Example\n"})

@@ -9,7 +9,7 @@ import pytest
 from handlers import action
 from handlers.posts.embedded_state import memo_of, read_memo
 from tests.fakes.model import diligent, finding, finish, reviewing
-from tests.scenarios.app.seen import CLEAN, FLAWED, modules, replies, status, token
+from tests.scenarios.support import CLEAN, FLAWED, modules, replies, status, token_in
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_a_large_change_waits_for_a_writers_confirmation(act, repo, model, envir
     environment(LINEPIN_GATE_FILES=1)
     pull = repo.open_pull(FLAWED | modules(1))
     act()
-    command = f"/review confirm {token(pull)}"
+    command = f"/review confirm {token_in(status(pull))}"
     for text, sender in ((command, "stranger"), ("/review confirm abcdef-123456", "maintainer")):
         pull.comment(text, by=sender)
         act()

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.github import FakeGitHub
-from tests.scenarios.app.seen import FLAWED, modules, status
+from tests.scenarios.support import FLAWED, modules, status
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@ import subprocess
 
 from tests.fakes.model import FakeModel
 from tests.process import LINEPIN, clean_environment
-from tests.scenarios.life.support import BUG, RULES
+from tests.scenarios.support import BUG, RULES
 
 
 def linepin(checkout, **environment):

@@ -12,7 +12,7 @@ from tests.fakes.model import FakeModel, finding, finish, reviewing
 from tests.process import Server, wait_for
 from tests.reviewers.scripts import access_token
 from tests.reviewers.team_scripts import FAULTY
-from tests.scenarios.conftest import World
+from tests.scenarios.support import World
 
 expect.set_options(timeout=30_000)
 

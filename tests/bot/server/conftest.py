@@ -1,7 +1,8 @@
 import pytest
 
 from tests.process import free_port
-from tests.scenarios.conftest import running_world, world  # noqa: F401 (a fixture)
+from tests.scenarios.conftest import world  # noqa: F401 (a fixture)
+from tests.scenarios.support import running_world
 
 
 @pytest.fixture(scope="session")

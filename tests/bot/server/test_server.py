@@ -11,7 +11,7 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer
 
 from tests.fakes.model import diligent
 from tests.process import LINEPIN, wait_for
-from tests.scenarios.app.seen import CLEAN, FLAWED, replies, status
+from tests.scenarios.support import CLEAN, FLAWED, replies, status
 
 README = {"README.md": "# Example\n"}
 

@@ -7,8 +7,7 @@ import httpx
 from tests.benchmarks import chaos
 from tests.fakes.model import diligent
 from tests.process import Worker, wait_for
-from tests.scenarios.app.seen import FLAWED
-from tests.scenarios.conftest import running_world
+from tests.scenarios.support import FLAWED, running_world
 
 
 def test_a_survivor_takes_over_from_a_frozen_worker_and_from_one_that_cannot_drain(postgres, tmp_path):

@@ -9,7 +9,7 @@ import httpx
 from tests.browser import browser  # noqa: F401 (a fixture)
 from tests.fakes.github.api.manifest import ManifestFlow
 from tests.process import LINEPIN, Server, wait_for
-from tests.scenarios.app.seen import FLAWED
+from tests.scenarios.support import FLAWED
 
 NO_APP = {"LINEPIN_APP_ID": "", "LINEPIN_PRIVATE_KEY": "", "LINEPIN_WEBHOOK_SECRET": ""}
 

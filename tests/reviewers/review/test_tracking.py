@@ -6,10 +6,10 @@ from reviewers.findings.anchor import find_quote, pin
 from reviewers.findings.finding import Finding
 from reviewers.review.report import History
 from reviewers.review.tracking import Tracker
-from tests.scenarios.life.support import lines
+from tests.scenarios.support import numbered_lines
 
 DIVISION = "share = total / len(orders)\n"
-FILLER, OTHER = lines("filler", 4), lines("other", 4)
+FILLER, OTHER = numbered_lines(4, "filler"), numbered_lines(4, "other")
 
 
 @pytest.fixture
@@ -44,7 +44,10 @@ def test_of_two_copies_only_the_mended_one_is_fixed(review):
 def test_findings_on_identical_blocks_stay_apart_when_the_blocks_move(review):
     blocks = (FILLER + DIVISION) * 2
     review(blocks, (DIVISION, 5), (DIVISION, 10))
-    assert review(lines("above", 20) + blocks, (DIVISION, 25), (DIVISION, 30)) == [("open", 25), ("open", 30)]
+    assert review(numbered_lines(20, "above") + blocks, (DIVISION, 25), (DIVISION, 30)) == [
+        ("open", 25),
+        ("open", 30),
+    ]
 
 
 def test_moved_code_is_not_a_fix(review):
@@ -72,4 +75,4 @@ def test_removing_a_guard_makes_the_line_after_it_new(review, guard_is_old):
     review(guarded + "more = 1\n", base=base)
 
     unguarded = FILLER + DIVISION + OTHER + "more = 1\n"
-    assert review(unguarded, DIVISION, "other_2 = 2", base=base, severity="medium") == [("open", 5)]
+    assert review(unguarded, DIVISION, "other_3 = 3", base=base, severity="medium") == [("open", 5)]

@@ -1,7 +1,14 @@
+"""Daily token ceilings."""
+
 import pytest
 
 from tests.process import wait_for
-from tests.scenarios.life.support import say, shown, status, token_in
+from tests.scenarios.support import (
+    newly_reviewed,
+    say,
+    status,
+    token_in,
+)
 
 CEILINGS = {
     "server": 100_000_000,
@@ -26,11 +33,6 @@ def spend(world):
     world.server.query("DELETE FROM spend")
 
 
-@pytest.fixture
-def repo(world):
-    return world.github.create_repo({"README.md": "# Example\n"})
-
-
 def pass_midnight(world):
     world.server.query("UPDATE spend SET day = 'before ' || random()")
     world.server.query("UPDATE workflow_status SET delay_until_epoch_ms = 0 WHERE status = 'DELAYED'")
@@ -39,12 +41,12 @@ def pass_midnight(world):
 
 def test_past_a_ceiling_a_push_is_not_green_and_waits_for_the_next_day_unless_cancelled(world, repo, spend):
     pull = repo.open_pull({"a.py": "a = 1\n"})
-    shown(world)
+    newly_reviewed(world)
     spend(repo, "repository")
 
     pull.push({"b.py": "b = 1\n"})
     cancelled, revived = repo.open_pull({"c.py": "c = 1\n"}), repo.open_pull({"d.py": "d = 1\n"})
-    assert (shown(world), pull.check.conclusion) == ([], "action_required")
+    assert (newly_reviewed(world), pull.check.conclusion) == ([], "action_required")
     assert "ceiling for this repository is spent" in pull.check.title
     assert "after midnight UTC" in status(pull)
     cancelled.comment("/review cancel")
@@ -53,7 +55,7 @@ def test_past_a_ceiling_a_push_is_not_green_and_waits_for_the_next_day_unless_ca
 
     pass_midnight(world)
 
-    assert shown(world) == ["b.py", "d.py"]
+    assert newly_reviewed(world) == ["b.py", "d.py"]
     assert [each.check.title for each in (pull, cancelled)] == ["No defects found", "Cancelled"]
 
 
@@ -64,17 +66,17 @@ def test_a_confirmation_lifts_only_the_ceiling_of_outsiders(world, repo, spend, 
         repo.open_pull({"a.py": "a = 1\n"}, by="stranger", fork=True),
         repo.open_pull({"b.py": "b\n"}),
     )
-    assert shown(world) == ["b.py"]
+    assert newly_reviewed(world) == ["b.py"]
     assert "authors without write access" in outside.check.title
-    confirm = f"/review confirm {token_in(outside)}"
+    confirm = f"/review confirm {token_in(status(outside))}"
 
     spend(repo, kind)
     outside.comment(confirm)
-    assert (shown(world), f"this {kind}" in outside.check.title) == ([], True)
+    assert (newly_reviewed(world), f"this {kind}" in outside.check.title) == ([], True)
 
     spend(repo, kind, left=CEILINGS[kind])
     outside.comment(confirm)
-    assert (shown(world), outside.check.conclusion) == (["a.py"], "success")
+    assert (newly_reviewed(world), outside.check.conclusion) == (["a.py"], "success")
 
 
 def test_reviews_at_the_same_time_cannot_overdraw(world, repo, spend):
@@ -85,7 +87,7 @@ def test_reviews_at_the_same_time_cannot_overdraw(world, repo, spend):
     wait_for(lambda: sum(bool(pull.check and pull.check.conclusion) for pull in pulls) == 2)
     world.model.released.set()
 
-    assert len(shown(world)) == 2
+    assert len(newly_reviewed(world)) == 2
     assert sorted(pull.check.conclusion for pull in pulls) == ["action_required"] * 2 + ["success"] * 2
     [(charged,)] = world.server.query("SELECT tokens FROM spend WHERE account = ?", f"repository:{repo.id}")
     [(used,)] = world.server.query("SELECT sum(tokens) FROM runs WHERE repository_id = ?", repo.id)

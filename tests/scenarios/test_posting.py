@@ -1,8 +1,22 @@
+"""What a review posts: inline comments, suggestions and the status comment."""
+
 import pytest
 
 from tests.fakes.github.rendering import live_parts, render
 from tests.fakes.model import Raw, diligent, finding, finish, reviewing
-from tests.scenarios.app.seen import FLAWED, calls, modules, numbered_lines, say, status
+from tests.scenarios.support import (
+    FLAWED,
+    modules,
+    numbered_lines,
+    say,
+    status,
+)
+
+
+def calls(repo, method, ending):
+    """The calls to GitHub about `repo` whose path has this ending."""
+    made = (call for call in repo.github.calls if f"/{repo.full_name}/" in call.path)
+    return [call for call in made if call.method == method and call.path.endswith(ending)]
 
 
 def reporting(*findings, summary="Changes some code."):
@@ -27,7 +41,7 @@ def test_a_flawed_pull_request_gets_one_review_one_status_comment_and_a_check(wo
 
 
 def test_ranges_deleted_lines_deleted_files_and_renames_are_pinned(world):
-    moved = numbered_lines(30).replace("line", "moved")
+    moved = numbered_lines(30, "moved")
     before = {"a.py": numbered_lines(20), "gone.py": "guard = True\n", "old.py": moved}
     edited = numbered_lines(20, at_3="first = 1", at_4="second = 2").replace("line_15 = 15\n", "")
     world.model.script = reporting(

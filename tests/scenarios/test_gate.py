@@ -1,8 +1,19 @@
+"""The size gate: a large change waits for a maintainer's confirmation."""
+
 import re
 
 import pytest
 
-from tests.scenarios.app.seen import CLEAN, FLAWED, modules, numbered_lines, replies, say, status, token
+from tests.scenarios.support import (
+    CLEAN,
+    FLAWED,
+    modules,
+    numbered_lines,
+    replies,
+    say,
+    status,
+    token_in,
+)
 
 LARGE = modules(40) | FLAWED
 
@@ -15,7 +26,7 @@ def test_a_large_change_waits_for_its_token(world):
     assert "41 files (limit 40)" in status(pull) and "42 changed lines" in status(pull)
     ceiling = re.search(r"estimate is [\d,]+ tokens \(\$[\d.]+\).* ceiling of ([\d,]+) tokens", status(pull))
 
-    say(world, pull, f"/Review  Confirm `{token(pull).upper()}`\r\n")
+    say(world, pull, f"/Review  Confirm `{token_in(status(pull)).upper()}`\r\n")
 
     assert [thread.path for thread in pull.threads] == ["app.py"]
     assert pull.check.conclusion == "neutral"
@@ -54,7 +65,7 @@ def test_forty_files_pass_and_ignored_or_generated_ones_do_not_count(world):
 
 def test_a_push_makes_the_token_stale_and_the_refusal_is_given_once(world):
     pull = world.open_pull(LARGE)
-    stale = token(pull)
+    stale = token_in(status(pull))
     pull.push({"extra.py": "x = 1\n"})
     world.settle()
 
@@ -62,7 +73,7 @@ def test_a_push_makes_the_token_stale_and_the_refusal_is_given_once(world):
         say(world, pull, f"/review confirm {stale}")
 
     (reply,) = replies(pull)
-    assert "out of date" in reply and token(pull) != stale
+    assert "out of date" in reply and token_in(status(pull)) != stale
     assert world.model.requests == []
 
 
@@ -71,7 +82,7 @@ def test_a_token_is_stale_even_before_the_push_is_announced(world):
     with world.github.holding():
         pull.push({"extra.py": "x = 1\n"})
 
-    say(world, pull, f"/review confirm {token(pull)}")
+    say(world, pull, f"/review confirm {token_in(status(pull))}")
 
     assert "out of date" in replies(pull)[0]
     assert world.model.requests == []
@@ -81,13 +92,13 @@ def test_a_token_is_good_for_one_pull_request_and_one_set_of_paths(world):
     first = world.open_pull(modules(41) | FLAWED)
     twin = first.repo.open_pull(head=first.head)
     world.settle()
-    whole = token(first)
+    whole = token_in(status(first))
     say(world, first, "/review src")
 
     say(world, twin, f"/review confirm {whole}")
     say(world, first, f"/review confirm {whole}")
 
-    assert len({whole, token(first), token(twin)}) == 3
+    assert len({whole, token_in(status(first)), token_in(status(twin))}) == 3
     assert len(replies(first)) == len(replies(twin)) == 1
     assert world.model.requests == []
 
@@ -97,7 +108,7 @@ def test_a_token_needs_write_permission_at_the_time_of_use(world):
     pull.repo.roles["author"] = "triage"
 
     for sender in ("stranger", "stranger", "author"):
-        say(world, pull, f"/review confirm {token(pull)}", by=sender)
+        say(world, pull, f"/review confirm {token_in(status(pull))}", by=sender)
 
     assert ["write permission" in reply for reply in replies(pull)] == [True, True]
     assert world.model.requests == []
@@ -118,7 +129,7 @@ def test_a_change_too_large_for_githubs_diff_is_measured_and_reviewed_from_git(w
     pull = world.open_pull(modules(299) | FLAWED | {"yarn.lock": "entry\n" * 20_001})
     assert "300 files (limit 40)" in status(pull)
 
-    say(world, pull, f"/review confirm {token(pull)}")
+    say(world, pull, f"/review confirm {token_in(status(pull))}")
 
     assert "300 of 301 files reviewed" in status(pull)
     assert [thread.path for thread in pull.threads] == ["app.py"]

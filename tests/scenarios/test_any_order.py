@@ -6,7 +6,13 @@ from collections import Counter
 
 import pytest
 
-from tests.scenarios.life.support import RULES, rewording, say, status, token_in
+from tests.scenarios.support import (
+    RULES,
+    rewording,
+    say,
+    status,
+    token_in,
+)
 
 GATE, STEPS = 2, 14
 PATHS = [f"{name}.py" for name in "abcde"]
@@ -95,7 +101,7 @@ class Machine:
             bugs = sum("BUG" in line for line in lines)
             assert pull.check.title.startswith(f"{bugs} open defect" if bugs else "No defects")
         elif pull.check and "/review confirm" in status(pull):
-            self.tokens[token_in(pull)] = pull.head
+            self.tokens[token_in(status(pull))] = pull.head
 
     def finish(self):
         """From any state, a maintainer gets a whole review in two commands."""
@@ -103,7 +109,7 @@ class Machine:
         self.check()
         if self.pull.check.conclusion not in PASSING:
             self.confirmed.add(self.pull.head)
-            say(self.world, self.pull, f"/review confirm {token_in(self.pull)}")
+            say(self.world, self.pull, f"/review confirm {token_in(status(self.pull))}")
             self.check()
         assert self.pull.check.conclusion in PASSING
 

@@ -6,7 +6,13 @@ import threading
 
 from tests.fakes.model import diligent
 from tests.process import LINEPIN, free_port, wait_for
-from tests.scenarios.app.seen import CLEAN, FLAWED, modules, status, token
+from tests.scenarios.support import (
+    CLEAN,
+    FLAWED,
+    modules,
+    status,
+    token_in,
+)
 
 
 def stall(world, method, path):
@@ -25,7 +31,7 @@ def test_work_survives_a_kill_and_then_a_ctrl_c_and_is_posted_once(world_with):
 
     confirmed = repo.open_pull(modules(2) | slow)
     world.settle()
-    confirmed.comment(f"/review confirm {token(confirmed)}")
+    confirmed.comment(f"/review confirm {token_in(status(confirmed))}")
     in_review = repo.open_pull(slow)
     stalls = [stall(world, "POST", "pulls/3/reviews"), stall(world, "POST", "issues/4/comments")]
     in_posting, in_status = repo.open_pull(FLAWED), repo.open_pull(FLAWED | {"b.py": "b = 1\n"})

@@ -1,3 +1,5 @@
+"""`make demo` runs, and shows what it promises."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +10,7 @@ from tests.process import clean_environment
 def test_the_demo_finds_a_forgotten_caller_and_confirms_a_large_change_with_no_model():
     shown = subprocess.check_output(
         [sys.executable, "-m", "tests.demo"],
-        cwd=Path(__file__).parents[3],
+        cwd=Path(__file__).parents[2],
         env=clean_environment() | {"COLUMNS": "110"},
         text=True,
     )

@@ -1,6 +1,15 @@
+"""Which events and comments start a review."""
+
 import pytest
 
-from tests.scenarios.app.seen import CLEAN, FLAWED, modules, replies, say, status
+from tests.scenarios.support import (
+    CLEAN,
+    FLAWED,
+    modules,
+    replies,
+    say,
+    status,
+)
 
 
 def test_only_what_the_branch_adds_to_the_merge_base_is_reviewed(world, repo):

@@ -21,8 +21,11 @@ from tests.reviewers.team_scripts import (
     report,
     worker,
 )
-from tests.scenarios.conftest import running_world
-from tests.scenarios.fix.seen import file_at_head, stored_verdicts
+from tests.scenarios.support import (
+    file_at_head,
+    running_world,
+    stored_verdicts,
+)
 
 SECRET = access_token(7)
 SCOPE = ("a.py", "src/**", ".github/**")

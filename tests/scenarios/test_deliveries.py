@@ -1,3 +1,5 @@
+"""The webhook: which deliveries are accepted, and how the others are answered."""
+
 import hmac
 import http.client
 import json
@@ -8,7 +10,11 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.process import wait_for
-from tests.scenarios.app.seen import CLEAN, FLAWED, replies
+from tests.scenarios.support import (
+    CLEAN,
+    FLAWED,
+    replies,
+)
 
 LIMIT = 25 * 1024 * 1024
 

@@ -1,6 +1,14 @@
+"""A repository's rules file, and its organisation's."""
+
 from tests.fakes.model import finding, finish, reviewing
 from tests.process import wait_for
-from tests.scenarios.life.support import BUG, RULES, say, shown, status
+from tests.scenarios.support import (
+    BUG,
+    RULES,
+    newly_reviewed,
+    reply_to,
+    status,
+)
 
 
 def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_mends_them(world):
@@ -8,7 +16,7 @@ def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_me
     breaking = world.open_pull({RULES: broken}, {RULES: "auto_review: {ignore_authors: [robot]}"})
     repo = breaking.repo
     excluded = repo.open_pull({RULES: None, ".github/linepin.json": "{}"}, by="robot")
-    shown(world)
+    newly_reviewed(world)
     assert breaking.check.conclusion == excluded.check.conclusion == "failure"
     assert "line 2: unknown key `ignroe`" in breaking.check.title
     assert ".github/linepin.json is not read" in excluded.check.title
@@ -16,7 +24,7 @@ def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_me
     repo.commit({RULES: broken})
     later, mending = repo.open_pull({"linepin_notes.py": "a = 1\n"}), repo.open_pull({RULES: ""})
 
-    assert shown(world) == [RULES]
+    assert newly_reviewed(world) == [RULES]
     assert (later.check.conclusion, "line 2" in later.check.title) == ("action_required", True)
     assert mending.check.conclusion == "success"
 
@@ -36,7 +44,7 @@ def test_a_change_cannot_set_the_rules_of_its_own_review(world, tmp_path):
     assert {request.section("rules") for request in world.model.requests if request.diffs} == {
         "[source: AGENTS.md]\nGuard divisions."
     }
-    assert shown(world) == sorted(brought)
+    assert newly_reviewed(world) == sorted(brought)
     assert (pull.check.conclusion, ran.exists()) == ("neutral", False)
 
 
@@ -68,7 +76,7 @@ def test_a_repository_builds_on_its_organisation_and_findings_cite_their_rule(wo
 
     pull = repo.open_pull({"api/a.py": "a = 1\n"}, body=f"Fixes #{issue.number}, and closes other/repo#1")
     world.settle()
-    settings = say(world, pull, "/review config")
+    settings = reply_to(world, pull, "/review config")
 
     request = world.model.requests[0]
     assert f"[source: {source}]\nCheck permissions." in request.section("rules")
@@ -98,7 +106,7 @@ def test_only_what_the_rules_exclude_is_skipped(world):
     repo.branch("side")
     aside, ignored = repo.open_pull({"b.py": "b = 1\n"}, base="side"), repo.open_pull({"docs/a.py": BUG})
 
-    assert shown(world) == []
+    assert newly_reviewed(world) == []
     assert [(pull.check.conclusion, pull.check.title.split()[-1]) for pull in (labelled, aside, ignored)] == [
         ("skipped", "auto_review.ignore_labels"),
         ("skipped", "auto_review.base_branches"),
@@ -107,5 +115,5 @@ def test_only_what_the_rules_exclude_is_skipped(world):
 
     labelled.unlabel("wip")
     aside.comment("/review")
-    assert shown(world) == ["a.py", "b.py"]
+    assert newly_reviewed(world) == ["a.py", "b.py"]
     assert labelled.check.conclusion == aside.check.conclusion == "success"

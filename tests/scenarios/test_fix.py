@@ -1,11 +1,42 @@
+"""`/review fix`: when a fix is pushed, held or offered as a patch."""
+
 import subprocess
+
+import pytest
 
 from tests.fakes.github.git import Executable
 from tests.fakes.model import call
 from tests.process import wait_for
-from tests.reviewers.team_scripts import FAULTY, FIXED, asked, cast, edit, fixing, leading, report, worker
-from tests.scenarios.fix.seen import faulty_pull, file_at_head, stored_verdicts, token_in
-from tests.scenarios.life.support import say
+from tests.reviewers.team_scripts import (
+    BEFORE,
+    FAULTY,
+    FIXED,
+    asked,
+    cast,
+    edit,
+    fixing,
+    leading,
+    report,
+    worker,
+)
+from tests.scenarios.support import (
+    file_at_head,
+    reply_to,
+    stored_verdicts,
+    token_in,
+)
+
+
+@pytest.fixture
+def world(world):
+    """The operator has opted into pushing."""
+    world.github.permissions["contents"] = "write"
+    world.model.script = cast()
+    return world
+
+
+def faulty_pull(world, change=None, base=None, **options):
+    return world.open_pull({"a.py": FAULTY} | (change or {}), {"a.py": BEFORE} | (base or {}), **options)
 
 
 def meanwhile(world, interruption):
@@ -34,7 +65,7 @@ def test_a_deep_review_then_a_fix_lands_one_commit_that_is_reviewed_in_turn(worl
     assert file_at_head(pull, "a.py").decode() == FIXED
     assert pull.check.conclusion == "success" and thread.resolved
     assert stored_verdicts(world, pull) == [("write a.py", "allowed"), ("commit change-1", "allowed")]
-    assert "there is no open defect" in say(world, pull, "/review fix")
+    assert "there is no open defect" in reply_to(world, pull, "/review fix")
 
 
 def test_in_a_thread_that_defect_alone_is_fixed_and_the_mode_and_bytes_are_kept(world):
@@ -55,7 +86,7 @@ def test_in_a_thread_that_defect_alone_is_fixed_and_the_mode_and_bytes_are_kept(
 
 def test_a_fork_gets_a_patch_that_applies_and_its_author_cannot_ask_for_one(world, checkout):
     pull = faulty_pull(world, fork=True, by="stranger")
-    assert "need write permission" in say(world, pull, "/review fix", by="stranger")
+    assert "need write permission" in reply_to(world, pull, "/review fix", by="stranger")
     assert not asked(world.model, "fixer")
 
     reply = reply_to_fix(world, pull)
@@ -110,11 +141,11 @@ def test_a_held_action_waits_for_a_writer_with_its_own_token(world):
     confirm = f"/review confirm {token_in(held)}"
     assert "needs a maintainer's word for `delete old.txt`" in held
 
-    assert "need write permission" in say(world, pull, confirm, by="stranger")
-    assert "out of date or unknown" in say(world, pull, "/review confirm fix-000000000000")
+    assert "need write permission" in reply_to(world, pull, confirm, by="stranger")
+    assert "out of date or unknown" in reply_to(world, pull, "/review confirm fix-000000000000")
     assert len(pull.heads) == 1
-    assert "Pushed" in say(world, pull, confirm)
-    assert "out of date or unknown" in say(world, pull, confirm)
+    assert "Pushed" in reply_to(world, pull, confirm)
+    assert "out of date or unknown" in reply_to(world, pull, confirm)
 
     assert len(pull.heads) == 2 and not pull.repo.git.entries(pull.head, "old.txt")
     assert len(asked(world.model, "worker")) == 1
@@ -126,7 +157,7 @@ def test_a_token_dies_with_the_head_that_it_was_made_for(world):
     world.model.script = fixing(call("delete_file", path="old.txt"))
     token = token_in(reply_to_fix(world, pull))
     theirs = pull.push({"old.txt": "precious\n"})
-    assert "out of date" in say(world, pull, f"/review confirm {token}")
+    assert "out of date" in reply_to(world, pull, f"/review confirm {token}")
     assert pull.head == theirs
 
 

@@ -1,6 +1,17 @@
+"""Later pushes: what is reviewed again, and what becomes of earlier findings."""
+
 from tests.fakes.model import diligent, finding, finish, reviewing
 from tests.process import wait_for
-from tests.scenarios.life.support import BUG, RULES, lines, rewording, say, shown, status, token_in
+from tests.scenarios.support import (
+    BUG,
+    RULES,
+    newly_reviewed,
+    numbered_lines,
+    rewording,
+    say,
+    status,
+    token_in,
+)
 
 
 def test_a_finding_keeps_one_thread_through_moves_renames_and_rewording_until_it_is_fixed(world):
@@ -9,8 +20,8 @@ def test_a_finding_keeps_one_thread_through_moves_renames_and_rewording_until_it
     pull = world.open_pull({"a.py": BUG})
 
     for files in (
-        {"a.py": lines("above", 5) + BUG},
-        {"a.py": None, "b.py": lines("above", 5) + BUG.replace("count", "counted")},
+        {"a.py": numbered_lines(5, "above") + BUG},
+        {"a.py": None, "b.py": numbered_lines(5, "above") + BUG.replace("count", "counted")},
     ):
         pull.push(files)
         world.settle()
@@ -29,54 +40,54 @@ def test_a_finding_keeps_one_thread_through_moves_renames_and_rewording_until_it
 
 def test_a_bug_that_is_amended_in_is_reviewed_and_old_defects_still_count(world):
     pull = world.open_pull({"a.py": BUG, "b.py": "b = 1\n"})
-    shown(world)
+    newly_reviewed(world)
 
     pull.force_push({"b.py": "b = None + 1  # BUG high: Adds to nothing\n"})
 
-    assert shown(world) == ["b.py"]
+    assert newly_reviewed(world) == ["b.py"]
     assert [thread.path for thread in pull.threads] == ["a.py", "b.py"]
     assert pull.check.title == "2 open defects"
     assert "estimated" in status(pull)
 
 
 def test_the_base_costs_nothing_when_it_comes_in_but_a_conflict_resolution_is_reviewed(world):
-    old = lines("old", 30)
+    old = numbered_lines(30, "old")
     pull = world.open_pull({"a.py": old + BUG, "c.py": "c = 2\n"}, {"a.py": old, "c.py": "c = 1\n"})
-    shown(world)
+    newly_reviewed(world)
 
     for number, take_in in enumerate((pull.rebase, pull.merge_base_in)):
-        old = old.replace(f"old_{number + 20} ", f"theirs_{number} = 0\nold_{number + 20} ")
+        old = old.replace(f"old_{number + 21} ", f"theirs_{number} = 0\nold_{number + 21} ")
         pull.repo.commit({"a.py": old, f"theirs{number}.py": BUG})
         take_in()
-        assert shown(world) == []
+        assert newly_reviewed(world) == []
         assert (pull.check.conclusion, len(pull.threads)) == ("neutral", 1)
 
     pull.repo.commit({"c.py": "c = 3\n"})
     pull.merge_base_in({"c.py": "c = 5\n"})
-    assert shown(world) == ["c.py"]
+    assert newly_reviewed(world) == ["c.py"]
 
 
 def test_a_file_is_read_again_when_code_that_it_relied_on_or_its_rules_change(world):
     helper = "def price(amount):\n    return amount * 2\n"
     caller = "from helper import price\n\n\ndef bill():\n    return price(3)\n"
     pull = world.open_pull({"caller.py": caller, "docs/a.md": "Text\n"}, {"helper.py": helper})
-    shown(world)
+    newly_reviewed(world)
 
     pull.push({"helper.py": helper.replace("amount * 2", "None")})
-    assert shown(world) == ["caller.py", "helper.py"]
+    assert newly_reviewed(world) == ["caller.py", "helper.py"]
 
     pull.repo.commit({"docs/AGENTS.md": "Write plainly."})
     pull.comment("/review")
-    assert shown(world) == ["docs/a.md"]
+    assert newly_reviewed(world) == ["docs/a.md"]
 
 
 def test_later_rounds_raise_only_grave_findings_on_old_code(world):
-    pull = world.open_pull({"a.py": lines("old", 4)})
-    remarks = [("old_0 = 0", "low"), ("old_1 = 1", "medium"), ("old_3 = 3", "high"), ("new = 1", "medium")]
+    pull = world.open_pull({"a.py": numbered_lines(4, "old")})
+    remarks = [("old_1 = 1", "low"), ("old_2 = 2", "medium"), ("old_4 = 4", "high"), ("new = 1", "medium")]
     found = [finding("a.py", quote, severity, f"About {quote[:5]}") for quote, severity in remarks]
     world.model.script = reviewing(lambda request: [*found, finish()])
 
-    pull.push({"a.py": lines("old", 4) + "new = 1\n"})
+    pull.push({"a.py": numbered_lines(4, "old") + "new = 1\n"})
     world.settle()
 
     assert sorted(thread.line for thread in pull.threads) == [4, 5]
@@ -86,7 +97,7 @@ def test_later_rounds_raise_only_grave_findings_on_old_code(world):
 def test_pushes_cancel_the_running_review_keep_its_finished_units_and_lose_no_command(world):
     world.model.script = lambda r: world.model.hang(r) if "slow.py" in r.diffs else diligent(r)
     repo = world.github.create_repo({"README.md": "# Example\n"})
-    pull = repo.open_pull({"quick.py": lines("quick", 600), "slow.py": lines("slow", 600)})
+    pull = repo.open_pull({"quick.py": numbered_lines(600, "quick"), "slow.py": numbered_lines(600, "slow")})
     subject = f"{repo.id}-{pull.number}"
     wait_for(lambda: world.server.query("SELECT 1 FROM results WHERE subject = ?", subject))
     wait_for(lambda: len(world.model.requests) == 2)
@@ -123,13 +134,13 @@ def test_a_push_is_reviewed_whole_even_if_a_narrowed_command_got_there_first(wor
 def test_a_small_push_to_a_confirmed_pull_request_needs_no_new_token(world):
     pull = world.open_pull({f"{name}.py": f"{name} = 1\n" for name in "abc"}, {RULES: "gate: {files: 2}"})
     pull.label("urgent")
-    assert (shown(world), len(pull.checks)) == ([], 1)
-    pull.comment(f"/review confirm {token_in(pull)}")
-    assert len(shown(world)) == 3
+    assert (newly_reviewed(world), len(pull.checks)) == ([], 1)
+    pull.comment(f"/review confirm {token_in(status(pull))}")
+    assert len(newly_reviewed(world)) == 3
 
     pull.push({"a.py": "a = 2\n"})
 
-    assert shown(world) == ["a.py"]
+    assert newly_reviewed(world) == ["a.py"]
     assert pull.check.conclusion == "success"
 
 
@@ -139,37 +150,24 @@ def test_closing_cancels_and_reopening_pays_only_once(world):
     wait_for(lambda: world.model.requests)
 
     pull.close()
-    shown(world)
+    newly_reviewed(world)
     assert (pull.check.conclusion, "closed" in pull.check.title) == ("action_required", True)
 
     world.model.script = diligent
     pull.reopen()
-    assert shown(world) == ["a.py"]
+    assert newly_reviewed(world) == ["a.py"]
     pull.close()
     pull.reopen()
-    assert (shown(world), pull.check.conclusion) == ([], "success")
-
-
-def test_a_merge_queue_commit_gets_the_worst_verdict_of_its_pull_requests(world):
-    clean = world.open_pull({"a.py": "a = 1\n"})
-    repo = clean.repo
-    unread, last = repo.open_pull({"b.py": "b = 1\n"}, draft=True), repo.open_pull({"c.py": "c = 1\n"})
-    shown(world)
-
-    commits = repo.enqueue_merge(clean, unread, last)
-
-    assert shown(world) == []
-    conclusions = [repo.checks(sha)[-1].conclusion for sha in commits]
-    assert conclusions == ["success", "action_required", "action_required"]
+    assert (newly_reviewed(world), pull.check.conclusion) == ([], "success")
 
 
 def test_a_closer_reading_may_raise_what_a_quick_one_missed_and_is_not_paid_for_again(world):
     pull = world.open_pull({"a.py": "a = 1\n"}, {RULES: "depth: quick"})
     world.model.script = reviewing(lambda request: [finding("a.py", "a = 1", "medium"), finish()])
     pull.comment("/review standard")
-    shown(world)
+    newly_reviewed(world)
     assert len(pull.threads) == 1
 
     world.model.script = diligent
     pull.push({"b.py": "b = 1\n"})
-    assert shown(world) == ["b.py"]
+    assert newly_reviewed(world) == ["b.py"]

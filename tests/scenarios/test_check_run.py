@@ -2,7 +2,15 @@
 
 from tests.fakes.model import Raw, diligent
 from tests.process import wait_for
-from tests.scenarios.app.seen import CLEAN, CONFLICTED, FLAWED, modules, say, status, token
+from tests.scenarios.support import (
+    CLEAN,
+    CONFLICTED,
+    FLAWED,
+    modules,
+    say,
+    status,
+    token_in,
+)
 
 
 def test_optional_remarks_alone_are_a_success(world):
@@ -77,7 +85,7 @@ def test_checks_only_by_choice_is_neutral_and_the_gate_can_be_set(world_with):
     )
     assert (conflicted.check.conclusion, len(conflicted.threads)) == ("neutral", 1)
     assert large.check.conclusion == "action_required" and "3 files (limit 2)" in status(large)
-    say(world, large, f"/review confirm {token(large)}")
+    say(world, large, f"/review confirm {token_in(status(large))}")
     assert large.check.conclusion == "neutral"
     assert world.model.requests == []
 

@@ -1,0 +1,52 @@
+"""Questions, in a thread or by command."""
+
+from handlers.features.answer import ANSWERS_A_THREAD
+from tests.fakes.model import call
+from tests.scenarios.support import (
+    BUG,
+    newly_reviewed,
+    reply_to,
+)
+
+
+def answers(thread):
+    return [reply.body for reply in thread.replies if reply.author.endswith("linepin[bot]")]
+
+
+def test_writers_get_a_few_answers_and_can_talk_a_finding_away(world):
+    pull = world.open_pull({"a.py": BUG})
+    [thread] = pull.threads
+    newly_reviewed(world)
+    pull.repo.roles["helper[bot]"] = "write"
+    pull.reply(thread, "Why?", by="stranger")
+    pull.reply(thread, "Why?", by="helper[bot]")
+    pull.reply(thread, "Is that so?")
+    world.settle()
+    [request] = world.model.requests
+    assert (BUG.strip() in request.section("code"), request.section("question")) == (True, "Is that so?")
+    assert (len(answers(thread)), pull.check.conclusion) == (1, "neutral")
+
+    world.model.script = lambda request: [call("answer", text="You are right, @all.", withdraw=True)]
+    for _ in range(ANSWERS_A_THREAD + 1):
+        pull.reply(thread, "The caller checks it.")
+    world.settle()
+
+    assert ("**Withdrawn.**" in thread.body, pull.check.conclusion) == (True, "success")
+    assert len(world.model.requests) == ANSWERS_A_THREAD
+    assert len(answers(thread)) == ANSWERS_A_THREAD + 1
+    assert "all the answers" in answers(thread)[-1]
+    assert "@all" not in answers(thread)[1]
+
+
+def test_questions_help_slips_and_full_reviews(world):
+    pull = world.open_pull({"a.py": BUG})
+    newly_reviewed(world)
+
+    assert "It stands." in reply_to(world, pull, "/review ask what does this do?")
+    assert newly_reviewed(world) == ["a.py"]
+    assert "`/review pause`" in reply_to(world, pull, "/Review  HELP\r\n")
+    assert "Did you mean `/review cancel`" in reply_to(world, pull, "/review cancle")
+    pull.comment("/review")
+    assert newly_reviewed(world) == []
+    command = pull.comment("/review full")
+    assert (newly_reviewed(world), command.reactions, len(pull.threads)) == (["a.py"], ["eyes"], 1)

@@ -1,0 +1,42 @@
+"""Pausing, resuming and cancelling reviews."""
+
+from tests.fakes.model import diligent
+from tests.process import wait_for
+from tests.scenarios.support import newly_reviewed, say, status
+
+
+def test_a_paused_pull_request_is_not_green_until_it_is_resumed(world):
+    pull = world.open_pull({"a.py": "a = 1\n"})
+    pull.comment("/review pause")
+    newly_reviewed(world)
+
+    pull.push({"b.py": "b = 1\n"})
+    assert (newly_reviewed(world), pull.check.conclusion, pull.check.title) == (
+        [],
+        "action_required",
+        "Paused",
+    )
+
+    pull.comment("/review resume")
+    assert (newly_reviewed(world), pull.check.conclusion) == (["b.py"], "success")
+
+
+def test_a_long_review_shows_progress_and_cost_and_can_be_cancelled(world):
+    world.model.script = world.model.hang
+    pull = world.github.create_repo({"README.md": "# Example\n"}).open_pull({"a.py": "a = 1\n"})
+    wait_for(lambda: pull.bot_comments)
+    assert all(part in status(pull) for part in ("0 of 1 unit", "tokens ($", "/review cancel"))
+    assert pull.check.status == "in_progress"
+
+    pull.comment("/review cancel")
+    newly_reviewed(world)
+    pull.label("urgent")
+    assert (newly_reviewed(world), pull.check.conclusion, pull.check.title) == (
+        [],
+        "action_required",
+        "Cancelled",
+    )
+
+    world.model.script = diligent
+    say(world, pull, "/review")
+    assert (pull.check.conclusion, len(pull.bot_comments)) == ("success", 1)
