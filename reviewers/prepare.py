@@ -1,8 +1,8 @@
-"""From a scope and the operator's config to the change and config that `review` takes."""
+"""Turning a scope and the operator's config into the change and config that `review` takes."""
 
 from dataclasses import dataclass, replace
 
-from reviewers.base.config import Config, Instruction
+from reviewers.base.config import Config, Depth, Instruction
 from reviewers.base.secrets import mask
 from reviewers.change.change import Change
 from reviewers.change.load import load_change
@@ -25,32 +25,54 @@ class PreparedReview:
 
 
 def prepare(
-    repository: Repository, scope: Scope, operator: Config, organisation: RulesLayer | None = None
+    repository: Repository,
+    scope: Scope,
+    operator: Config,
+    *,
+    organisation: RulesLayer | None = None,
+    depth: Depth | None = None,
+    subject: str = "",
+    description: str = "",
 ) -> PreparedReview:
+    """Load a change, and the rules of its base. `depth` overrides the rules'. Blocks on git."""
     revisions = resolve(repository, scope)
     trusted = Snapshot(repository, revisions.trusted)
-    own, base_problem = _try_rules(trusted)
-    effective = combine([organisation, own], operator.gate)
+    own_rules, base_problem = _read_rules(trusted)
+    effective = combine([organisation, own_rules], operator.gate)
     rules = effective.rules
-    change = load_change(trusted, revisions, scope.paths, rules.ignore)
 
-    touched = any(is_meant_as_rules(name) for file in change.files for name in (file.path, file.old_path))
-    head_problem = _try_rules(change.head)[1] if touched else base_problem
-    # The one change that goes ahead under broken rules is the one that mends them.
-    if base_problem and (head_problem or not touched):
+    change = load_change(trusted, revisions, scope.paths, rules.ignore)
+    change = replace(change, subject=subject, description=description)
+
+    head_problem = base_problem
+    if _touches_rules(change):
+        _, head_problem = _read_rules(change.head)
+    # The one change that goes ahead under broken rules is the one that fixes them.
+    if base_problem and head_problem:
         raise RulesError(base_problem)
 
-    _, source = effective.settings["instructions"]
-    written = [Instruction(source, mask(rule.text), rule.paths) for rule in rules.instructions]
-    instructions = (*operator.instructions, *written, *instruction_files(change))
     config = replace(
-        operator, gate=effective.gate, depth=rules.depth, language=rules.language, instructions=instructions
+        operator,
+        gate=effective.gate,
+        depth=depth or rules.depth,
+        language=rules.language,
+        instructions=(*operator.instructions, *_instructions_in(effective), *instruction_files(change)),
     )
     return PreparedReview(change, with_skills(config, trusted), effective, head_problem)
 
 
-def _try_rules(snapshot: Snapshot) -> tuple[RulesLayer | None, str | None]:
+def _read_rules(snapshot: Snapshot) -> tuple[RulesLayer | None, str | None]:
+    """The snapshot's rules file, or else what is wrong with it."""
     try:
         return rules_file(snapshot), None
     except RulesError as error:
         return None, mask(str(error))
+
+
+def _touches_rules(change: Change) -> bool:
+    return any(is_meant_as_rules(file.path) or is_meant_as_rules(file.old_path) for file in change.files)
+
+
+def _instructions_in(effective: EffectiveRules) -> list[Instruction]:
+    _, source = effective.settings["instructions"]
+    return [Instruction(source, mask(rule.text), rule.paths) for rule in effective.rules.instructions]

@@ -18,7 +18,7 @@ from bot.store.database import open_database
 from bot.store.results import SqlReviewCache
 from bot.store.runs import SqlRunLog
 from reviewers.agent.events import Event, PhaseStarted
-from reviewers.base.config import Config
+from reviewers.base.config import Config, Depth
 from reviewers.base.errors import InputError
 from reviewers.base.text import printable
 from reviewers.change.load import NoSuchPath
@@ -50,41 +50,41 @@ async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
         say = progress.enter_context(live_line())
         repository = stack.enter_context(Repository(Path.cwd()))
         scope = _scope(arguments, repository.root)
+        subject = printable(str(repository.root))
         starting = (
-            create_task(to_thread(_prepare, repository, scope, settings.config)),
+            create_task(to_thread(_prepare, repository, scope, settings.config, arguments.depth, subject)),
             create_task(to_thread(open_database, settings.data_dir)),
         )
         await wait(starting)  # even if one fails: the repository must not close while git writes to it
         (prepared, engine), models = await gather(*starting), endpoints.models
         if prepared.broken_rules:
             raise InputError(prepared.broken_rules)
-        subject = printable(str(repository.root))
-        change = replace(prepared.change, subject=subject)
-        outside = (await McpServers.configured_in(settings.mcp_file)).for_repository(str(repository.root))
-        config = replace(prepared.config, depth=arguments.depth or prepared.config.depth, mcp_tools=outside)
-        memory = SqlReviewCache(engine, subject, time.time() if arguments.full else 0)
-        async with Recorder(Run(subject, _describe(scope)), SqlRunLog(engine)) as recorder:
-            narrate = narrating(recorder, say)
+        servers = await McpServers.configured_in(settings.mcp_file)
+        config = replace(prepared.config, mcp_tools=servers.for_repository(str(repository.root)))
+        prepared = replace(prepared, config=config)
+        runs = SqlRunLog(engine)
+        recorder = Recorder(Run(subject, _describe(scope)), runs)
+        narrate = narrating(recorder, say)
 
-            def listener(event: Event) -> None:
-                narrate(event)
-                if event == PhaseStarted("checks"):  # past the gate, so the SDK will be needed
-                    endpoints.connect_soon()
+        def listener(event: Event) -> None:
+            narrate(event)
+            if event == PhaseStarted("checks"):  # past the gate, so the SDK will be needed
+                endpoints.connect_soon()
 
-            report = await review(
-                change, config, models, confirm=arguments.confirm, memory=memory, listener=listener
-            )
-            await endpoints.raise_bad_setting()
-            recorder.finish(report.status, report)
-        progress.close()
-        yield Reviewed(
-            settings, replace(prepared, change=change, config=config), models, report, SqlRunLog(engine)
+        cache = SqlReviewCache(engine, subject, time.time() if arguments.full else 0)
+        report = await review(
+            prepared, models, confirm=arguments.confirm, cache=cache, recorder=recorder, listener=listener
         )
+        await endpoints.raise_bad_setting()
+        progress.close()
+        yield Reviewed(settings, prepared, models, report, runs)
 
 
-def _prepare(repository: Repository, scope: Scope, config: Config) -> PreparedReview:
+def _prepare(
+    repository: Repository, scope: Scope, config: Config, depth: Depth | None, subject: str
+) -> PreparedReview:
     try:
-        return prepare(repository, scope, config)
+        return prepare(repository, scope, config, depth=depth, subject=subject)
     except NoSuchPath as error:
         if os.path.lexists(repository.root / error.pattern):
             raise

@@ -23,12 +23,11 @@ def live_line() -> Iterator[Callable[[str], None]]:
 
 
 def narrating(recorder: Recorder, say: Callable[[str], None]) -> Listener:
-    """A listener that feeds the recorder, and says how far the review is."""
+    """A listener that says how far the recorded review is."""
     phase, candidates = "", 0
 
     def listen(event: Event) -> None:
         nonlocal phase, candidates
-        recorder(event)
         if isinstance(event, PhaseStarted):
             phase = _PHASES.get(event.phase, event.phase.capitalize())
         candidates += isinstance(event, Found)

@@ -112,23 +112,22 @@ def _command(arguments: Namespace) -> Command:
 async def _reviewed(job: Job, pull: Pull, command: Command, arguments: Namespace) -> tuple[Report, FailOn]:
     services, token = job.services, arguments.confirm
     with live_line() as say:
-        async with open_pull(job, pull, command.paths) as prepared:
+        async with open_pull(job, pull, command.paths, arguments.depth) as prepared:
             if prepared.broken_rules:
                 raise InputError(prepared.broken_rules)
-            config = replace(prepared.config, depth=arguments.depth or prepared.config.depth)
-            memory = services.store.review_cache(
-                prepared.change.subject, time.time() if arguments.full else 0
-            )
+            cache = services.store.review_cache(prepared.change.subject, time.time() if arguments.full else 0)
             scope = " ".join([f"#{pull.number} at {pull.head.sha[:10]}, not posted", *command.paths])
             log = job.recorder(scope, job.trigger.sender)
             # It knows no history, so it must not speak for the pull request.
             log.run = replace(log.run, pull=None)
-            async with log:
-                listener = narrating(log, say)
-                report = await review(
-                    prepared.change, config, services.models, confirm=token, memory=memory, listener=listener
-                )
-                log.finish(report.status, report)
+            report = await review(
+                prepared,
+                services.models,
+                confirm=token,
+                cache=cache,
+                recorder=log,
+                listener=narrating(log, say),
+            )
     return report, prepared.effective.rules.fail_on
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.evaluation.trial import Trial
+from reviewers import pipeline
 from reviewers.base.errors import InputError
 from reviewers.git.history import Landed
 from reviewers.git.repository import Repository
@@ -81,7 +82,7 @@ async def replay(
     try:
         ready = await to_thread(trial.prepare, repository, change.scope, change.message)
         if estimate:
-            return Replayed(change, await trial.quote(ready))
+            return Replayed(change, await pipeline.estimate(ready, trial.models))
         report = await trial.review(ready, confirmed=confirmed)
     except InputError as error:  # one change with broken rules must not hide the others
         return Replayed(change, error=str(error))

@@ -1,35 +1,25 @@
 """Reviewing a past change under the settings on trial. Nothing is remembered, reused or posted."""
 
 from argparse import Namespace
-from asyncio import to_thread
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import reviewers
 from bot.evaluation.cases import read_bytes
 from reviewers.base.config import Config, Depth
 from reviewers.base.digest import digest
-from reviewers.change.change import Change
 from reviewers.git.history import commit_with
 from reviewers.git.repository import Repository
 from reviewers.git.scope import Range
 from reviewers.git.snapshot import Snapshot
 from reviewers.llm.model import Models
 from reviewers.pipeline import review
-from reviewers.prepare import prepare
-from reviewers.review.cache import NoCache
-from reviewers.review.preflight import estimate_for
-from reviewers.review.report import Estimate, History, Report
-from reviewers.review.units import plan_work
+from reviewers.prepare import PreparedReview, prepare
+from reviewers.review.report import Report
 from reviewers.rules.layers import RULES_FILES
 from reviewers.rules.parse import parse_rules
-
-
-class Ready(NamedTuple):
-    change: Change
-    config: Config
 
 
 @dataclass(frozen=True)
@@ -59,7 +49,7 @@ class Trial:
             "engine": _engine_digest(),
         }
 
-    def prepare(self, repository: Repository, scope: Range, description: str) -> Ready:
+    def prepare(self, repository: Repository, scope: Range, description: str) -> PreparedReview:
         """Blocks."""
         beneath = None
         if self.rules is not None and scope.base:
@@ -67,18 +57,14 @@ class Trial:
             scope = replace(scope, base=commit_with(Snapshot(repository, scope.base), files))
         elif self.rules is not None:  # a first commit has no base to put them on, nor rules of its own
             beneath = parse_rules(RULES_FILES[0], self.rules)
-        prepared = prepare(repository, scope, self.config, beneath)
-        config = replace(prepared.config, depth=self.depth or prepared.config.depth)
-        return Ready(replace(prepared.change, description=description), config)
+        return prepare(
+            repository, scope, self.config, organisation=beneath, depth=self.depth, description=description
+        )
 
-    async def quote(self, ready: Ready) -> Estimate:
-        work = await to_thread(plan_work, *ready, self.models, NoCache(), whole=False)
-        return await to_thread(estimate_for, work, ready.config, self.models, History())
-
-    async def review(self, ready: Ready, *, confirmed: bool) -> Report:
-        report = await review(*ready, self.models)
+    async def review(self, prepared: PreparedReview, *, confirmed: bool) -> Report:
+        report = await review(prepared, self.models)
         if report.status == "needs_confirmation" and confirmed:
-            return await review(*ready, self.models, confirm=report.quote.token)
+            return await review(prepared, self.models, confirm=report.quote.token)
         return report
 
 

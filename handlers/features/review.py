@@ -126,7 +126,7 @@ async def _attempt(job: Job, request: ReviewRequest, pull: Pull, known_move: flo
         only_rules = job.trigger.kind == "labeled" and state.is_settled(pull.version) and not state.excluded
         if not (pull.draft or request.paths or only_rules):
             check.show_soon("queued")
-        async with open_pull(job, pull, request.paths) as prepared:
+        async with open_pull(job, pull, request.paths, request.depth) as prepared:
             decision = None if request.by else decide_by_rules(pull, prepared.effective.rules.auto_review)
             if isinstance(decision, Verdict):
                 return await _halt(job, pull, check, _broken_rules(prepared) or decision, excluded=True)
@@ -143,7 +143,7 @@ async def _run(
     job: Job, request: ReviewRequest, pull: Pull, known_move: float, prepared: PreparedReview, check: Check
 ) -> None:
     state, services, change = job.state, job.services, prepared.change
-    config = replace(prepared.config, depth=request.depth or prepared.config.depth)
+    config = prepared.config
     confirmed = bool(request.token) and state.version == pull.version
     meter = Meter(
         job, outsider=bool(services.models) and not confirmed and not await job.api.is_writer(pull.author)
@@ -156,25 +156,19 @@ async def _run(
     history = state.history if thoroughness <= state.thoroughness else replace(state.history, seen={})
 
     def listen(event: Event) -> None:
-        recorder(event)
         if event == PhaseStarted("checks"):
             check.show_soon("in_progress")
 
-    async def recorded_review() -> Report:
-        async with recorder:
-            report = await review(
-                change,
-                config,
-                meter.models(),
-                confirm=request.token,
-                history=history,
-                memory=memory,
-                listener=listen,
-            )
-            recorder.finish(report.status, report)
-            return report
-
-    report = await watched(job, pull, known_move, recorder, recorded_review())
+    reviewing = review(
+        prepared,
+        meter.models(),
+        confirm=request.token,
+        history=history,
+        cache=memory,
+        recorder=recorder,
+        listener=listen,
+    )
+    report = await watched(job, pull, known_move, recorder, reviewing)
     await ensure_unmoved(job, pull)
     if confirmed and request.token and report.status == "needs_confirmation":  # the rules have changed
         await _refuse_stale(job, request.token)

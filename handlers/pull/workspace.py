@@ -11,7 +11,7 @@ from handlers.github.client import GitHubRefused, GitHubUnavailable
 from handlers.github.payloads import Pull
 from handlers.pull.job import Job
 from handlers.pull.organisation import organisation_rules
-from reviewers.base.config import Config, Instruction
+from reviewers.base.config import Config, Depth, Instruction
 from reviewers.base.secrets import mask
 from reviewers.base.text import shorten
 from reviewers.git import mirror
@@ -23,7 +23,9 @@ _REMOTE_FAULT = re.compile("unable to access|RPC failed|could not read Username|
 
 
 @asynccontextmanager
-async def open_pull(job: Job, pull: Pull, paths: tuple[str, ...] = ()) -> AsyncIterator[PreparedReview]:
+async def open_pull(
+    job: Job, pull: Pull, paths: tuple[str, ...] = (), depth: Depth | None = None
+) -> AsyncIterator[PreparedReview]:
     folder = job.services.mirrors / str(job.repo.installation) / f"{job.repo.id}.git"
     with await to_thread(mirror.lease, folder):
         try:
@@ -35,9 +37,16 @@ async def open_pull(job: Job, pull: Pull, paths: tuple[str, ...] = ()) -> AsyncI
             )
             with await to_thread(Repository, folder) as repository:
                 scope = Range(_ref(pull, "base"), pull.head.sha, paths)
-                prepared = await to_thread(prepare, repository, scope, operator, organisation)
-                change = replace(prepared.change, subject=job.trigger.key, description=description)
-                yield replace(prepared, change=change)
+                yield await to_thread(
+                    prepare,
+                    repository,
+                    scope,
+                    operator,
+                    organisation=organisation,
+                    depth=depth,
+                    subject=job.trigger.key,
+                    description=description,
+                )
         except GitError as error:
             if await to_thread(mirror.mark_if_corrupt, folder):
                 raise GitHubUnavailable("the server's copy of the repository was damaged") from error

@@ -35,7 +35,7 @@ class Engine:
             ready = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
             async with bound_models((capable, fast or capable)) as models:
                 listener = self.events.append
-                return await review(ready.change, ready.config, models, confirm=confirm, listener=listener)
+                return await review(ready, models, confirm=confirm, listener=listener)
 
     @property
     def sent(self):

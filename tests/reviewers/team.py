@@ -1,7 +1,7 @@
 """The engine in this process, with every role played by the scripted model."""
 
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pytest
 
@@ -39,17 +39,22 @@ class Team:
         return self
 
     @asynccontextmanager
-    async def context(self, depth="standard", **operator):
-        addresses = tuple(ModelSpec("compatible", name, self.model.url) for name in ("capable", "fast"))
+    async def prepared(self, depth, operator):
+        specs = tuple(ModelSpec("compatible", name, self.model.url) for name in ("capable", "fast"))
         with Repository(self.checkout.path) as repository:
-            ready = prepare(repository, WorkingTree(), Config(**operator))
-            graph = Graph(replace(ready.change, description=self.description))
-            async with bound_models(addresses) as models:
-                yield AgentContext(graph, replace(ready.config, depth=depth), models, self.events.append)
+            config = Config(**operator)
+            prepared = prepare(repository, WorkingTree(), config, depth=depth, description=self.description)
+            async with bound_models(specs) as models:
+                yield prepared, models
+
+    @asynccontextmanager
+    async def context(self, depth="standard", **operator):
+        async with self.prepared(depth, operator) as (prepared, models):
+            yield AgentContext(Graph(prepared.change), prepared.config, models, self.events.append)
 
     async def review(self, depth="standard", **operator):
-        async with self.context(depth, **operator) as context:
-            return await review(context.change, context.config, context.models, listener=context.listener)
+        async with self.prepared(depth, operator) as (prepared, models):
+            return await review(prepared, models, listener=self.events.append)
 
     async def ask(self, **operator):
         async with self.context(**operator) as context:
