@@ -13,6 +13,8 @@ GuardPolicy = Literal["ask", "never"]
 
 @dataclass(frozen=True)
 class Size:
+    """How large a change is, or how large it may be before a review needs confirmation."""
+
     files: int
     lines: int
     bytes: int
@@ -21,16 +23,20 @@ class Size:
 
 @dataclass(frozen=True)
 class Limits:
+    """How much work one agent, and one whole review, may do."""
+
     rounds: int = 8
     seconds: float = 300
-    repeat_warn: int = 2
-    repeat_stop: int = 4
+    repeat_warn: int = 2  # an agent that makes the same tool call this often is warned
+    repeat_stop: int = 4  # and at this count it is stopped
     review_tokens: int = 3_000_000
     subagents: int = 8
 
 
 @dataclass(frozen=True)
 class Instruction:
+    """Guidance for the reviewers of some files. Its repr is hashed into stored cache keys."""
+
     source: str
     text: str
     globs: tuple[str, ...] = ()  # none means every file
@@ -45,6 +51,8 @@ class Instruction:
 
 @dataclass(frozen=True)
 class Skill:
+    """Guidance on one topic, from a SKILL.md file. Its repr is hashed into stored cache keys."""
+
     name: str
     description: str
     text: str
@@ -61,7 +69,7 @@ class McpTool:
 
     name: str
     usage: str  # its name, description and arguments, for the model
-    notes: str  # the server's own; a fact, not a rule
+    notes: str  # the server's own instructions, which the model gets as information, not as rules
     call: Callable[[dict[str, Any]], Awaitable[str]]
 
 
@@ -80,4 +88,5 @@ class Config:
     guard_policy: GuardPolicy = "ask"
 
     def instructions_for(self, *paths: str) -> list[Instruction]:
+        """The instructions that apply to at least one of these paths."""
         return [rule for rule in self.instructions if any(map(rule.applies_to, paths))]

@@ -39,28 +39,39 @@ _PROSE = re.compile(r"\.(md|mdx|rst|txt|adoc)$|(^|/)(LICENSE|NOTICE|AUTHORS|CHAN
 
 
 def holds_credentials(path: str) -> bool:
+    """Whether this is the name of a key or env file, and not of a template for one."""
     return bool(_KEY_OR_ENV.search(path)) and not _TEMPLATE_OR_CODE.search(path)
 
 
 def kind_by_name(path: str) -> str | None:
-    """Why a file of this name is not worth a review, if it is not."""
-    kinds = (("lock file", _LOCK), ("vendored", _VENDORED), ("generated", _GENERATED_NAME))
-    return next((kind for kind, pattern in kinds if pattern.search(path)), None)
+    """The kind of file not worth a review that this name shows, or None for an ordinary file."""
+    if _LOCK.search(path):
+        return "lock file"
+    if _VENDORED.search(path):
+        return "vendored"
+    if _GENERATED_NAME.search(path):
+        return "generated"
+    return None
 
 
 def is_marked_generated(content: bytes) -> bool:
+    """Whether a comment near the top says that a tool wrote the file."""
     return bool(_GENERATED_MARKER.search(content[:1000]))
 
 
 def has_nul(content: bytes) -> bool:
+    """Whether git would take this content for binary."""
     return b"\0" in content[:SNIFFED_BYTES]
 
 
 def is_source(path: str, content: bytes) -> bool:
-    """Whether this is code whatever bytes it holds: one NUL must not exempt a program."""
+    """Whether a file is code even if it looks binary: one NUL must not exempt a program from review."""
     if _MEDIA_OR_ARCHIVE.search(path):
         return False
-    if content.startswith(b"#!") or len(content.translate(None, _CONTROL_BYTES)) > 0.95 * len(content):
+    if content.startswith(b"#!"):
+        return True
+    text_bytes = len(content.translate(None, _CONTROL_BYTES))
+    if text_bytes > 0.95 * len(content):
         return True
     return find_lexer_class_for_filename(PurePosixPath(path).name) is not None
 

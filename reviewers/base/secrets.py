@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 MASK = "[secret]"
 # A shorter secret, such as the password "postgres", may also be an ordinary word.
 _DISTINCTIVE_LENGTH = 12
-_starting = threading.Lock()
+_scanner_lock = threading.Lock()
 
 
 class Secret(NamedTuple):
@@ -25,41 +25,53 @@ class Secret(NamedTuple):
 
 
 @cache
-def _compiled() -> "Scanner":
+def _compile_scanner() -> "Scanner":
     from kingfisher_sdk import Rules, Scanner
 
     return Scanner(Rules(confidence="medium"), base64=False)
 
 
 def scanner() -> "Scanner":
-    """Compiling the rules takes a while, so callers may start this early, on a thread."""
-    with _starting:
-        return _compiled()
+    """The shared scanner. The first call is slow, so callers may make it early, on a thread."""
+    with _scanner_lock:
+        return _compile_scanner()
 
 
 def find_secrets(text: str) -> list[Secret]:
-    found = scanner().scan(text.encode(errors="replace"))
-    if not any(match.visible for match in found):
+    matches = scanner().scan(text.encode(errors="replace"))
+    if not any(match.visible for match in matches):
         return []
     return [
-        Secret(m.rule_id.partition(".")[2], m.location["line"], m.location["end_line"], m.secret, m.visible)
-        for m in found
+        Secret(
+            kind=match.rule_id.partition(".")[2],
+            line=match.location["line"],
+            end_line=match.location["end_line"],
+            value=match.secret,
+            stands_alone=match.visible,
+        )
+        for match in matches
     ]
 
 
 def mask(text: str) -> str:
-    """The text with each secret replaced, and every line still on its number."""
+    """Replace each secret with `MASK`. Every line keeps its number.
+
+    A secret is masked on the lines where it was found, and a distinctive one everywhere else too.
+    """
     secrets = find_secrets(text)
     if not secrets:
         return text
     lines = text.split("\n")
     distinctive = set()
     for secret in secrets:
-        for index, part in enumerate(split_lines(secret.value), secret.line - 1):
-            if part := part.strip():
+        for index, secret_line in enumerate(split_lines(secret.value), secret.line - 1):
+            part = secret_line.strip()
+            if part:
                 lines[index] = lines[index].replace(part, MASK)
             if len(part) >= _DISTINCTIVE_LENGTH:
                 distinctive.add(part)
     masked = "\n".join(lines)
+    if not distinctive:
+        return masked
     longest_first = sorted(distinctive, key=len, reverse=True)  # one secret may begin with another
-    return re.sub("|".join(map(re.escape, longest_first)), MASK, masked) if distinctive else masked
+    return re.sub("|".join(map(re.escape, longest_first)), MASK, masked)

@@ -6,16 +6,17 @@ CHARACTERS_PER_TOKEN = 4
 
 
 def tokens_in(text: str) -> int:
+    """Estimate how many tokens a model will count in the text."""
     return len(text) // CHARACTERS_PER_TOKEN + 1
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as git counts them: `splitlines` would also break at CR, form feed and U+2028."""
+    """Split into lines as git does: `splitlines` would also break at CR, form feed and U+2028."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
 def squeeze(line: str) -> str:
-    """A line without its white space, which neither models nor formatters preserve."""
+    """Remove all white space, which neither models nor formatters preserve."""
     return "".join(line.split())
 
 
@@ -24,18 +25,27 @@ def shorten(text: str, limit: int) -> str:
 
 
 def printable(name: str) -> str:
-    """A path or title on one line, with control characters and undecodable bytes spelled out."""
+    """Escape control characters and undecodable bytes, so that a path or title stays on one line."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in name)
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun: "1 file", "2,000 files"."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def numbered(lines: Sequence[str], first: int) -> str:
-    return "\n".join(f"{n} {shorten(line.rstrip(), 400)}" for n, line in enumerate(lines, first))
+    """Join the lines, each after its line number. Very long ones are shortened."""
+    return "\n".join(f"{number} {shorten(line.rstrip(), 400)}" for number, line in enumerate(lines, first))
 
 
 def priced(tokens: int, cost: float | None) -> str:
-    price = "price unknown" if cost is None else f"${cost:.2f}" if cost >= 0.1 else f"${cost:.3f}"
+    """A token count with its cost: "1,200 tokens ($0.004)"."""
+    if cost is None:
+        price = "price unknown"
+    elif cost >= 0.1:
+        price = f"${cost:.2f}"
+    else:
+        price = f"${cost:.3f}"
     return f"{count(tokens, 'token')} ({price})"

@@ -1,3 +1,5 @@
+"""The change under review, as every later step reads it."""
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,14 +9,14 @@ from reviewers.git.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Change:
-    """A resolved scope. Its diffs have their secrets masked."""
+    """The files before and after a change, and their diffs with secrets masked."""
 
     base: Snapshot
     head: Snapshot
     trusted: Snapshot  # the base branch's tip: the only source of rules
     files: tuple[FileDiff, ...]
     commits: int
-    paths: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # what the review was narrowed to; none means all
     subject: str = ""  # which repository or pull request; confirmation tokens are bound to it
     description: str = ""  # untrusted: the title, the description, the issue that it closes
 
@@ -30,4 +32,5 @@ class Change:
         """A file's masked lines before or after the change; none where it is absent or withheld."""
         if side == "RIGHT":
             return self.head.lines(path)
-        return self.base.lines(self.by_path[path].old_path if path in self.by_path else path)
+        file = self.by_path.get(path)
+        return self.base.lines(file.old_path if file else path)

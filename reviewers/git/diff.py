@@ -1,18 +1,20 @@
 """One file's change, row by row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from unidiff.patch import PatchSet
+from unidiff.patch import Line, PatchSet
 
 from reviewers.base.text import printable, split_lines
 
-Side = Literal["LEFT", "RIGHT"]
+Side = Literal["LEFT", "RIGHT"]  # the old file and the new one, as GitHub names them
 FileStatus = Literal["added", "modified", "removed", "renamed", "unchanged"]
 
 
 class Row(NamedTuple):
+    """One line of a diff, with its line numbers in the old and the new file."""
+
     kind: str  # "+", "-" or " "
     text: str  # without its LF; a CRLF file keeps its CR
     old: int | None
@@ -32,7 +34,7 @@ class FileDiff:
     status: FileStatus
     hunks: tuple[Hunk, ...] = ()
     skipped: str | None = None  # why this is not code to review
-    in_scope: bool = True
+    in_scope: bool = True  # false where the review was narrowed to other paths
 
     @property
     def reviewable(self) -> bool:
@@ -52,22 +54,24 @@ class FileDiff:
     def render(self) -> str:
         """The diff for a model. Rows carry their line in the new file; removed rows have none."""
         status = f"renamed from {printable(self.old_path)}" if self.status == "renamed" else self.status
-        hunks = (
-            "\n".join(f"{row.new or ''}{row.kind}{row.text.removesuffix(chr(13))}" for row in hunk)
-            for hunk in self.hunks
-        )
+        hunks = ("\n".join(map(_render_row, hunk)) for hunk in self.hunks)
         return f"### {printable(self.path)} ({status})\n" + "\n…\n".join(hunks)
+
+
+def _render_row(row: Row) -> str:
+    text = row.text.removesuffix("\r")
+    return f"{row.new or ''}{row.kind}{text}"
 
 
 def parse_hunks(patch: str) -> tuple[Hunk, ...]:
     """Parse one file's hunks. The header is fixed because unidiff misreads unusual paths."""
     lines = [f"{line}\n" for line in ("--- a/file", "+++ b/file", *split_lines(patch))]
+    return tuple(_to_hunk(hunk) for file in PatchSet(lines) for hunk in file)
+
+
+def _to_hunk(lines: Iterable[Line]) -> Hunk:
     return tuple(
-        tuple(
-            Row(line.line_type, line.value.removesuffix("\n"), line.source_line_no, line.target_line_no)
-            for line in hunk
-            if line.line_type in ("+", "-", " ")
-        )
-        for file in PatchSet(lines)
-        for hunk in file
+        Row(line.line_type, line.value.removesuffix("\n"), line.source_line_no, line.target_line_no)
+        for line in lines
+        if line.line_type in ("+", "-", " ")
     )

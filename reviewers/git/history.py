@@ -1,4 +1,4 @@
-"""A branch's past, and imagined commits on top of it."""
+"""Listing a branch's past changes, and making temporary commits on top of them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -17,19 +17,23 @@ class Landed(NamedTuple):
 
 
 def latest_changes(repository: Repository, last: int) -> list[Landed]:
-    """HEAD's first-parent history, the newest first."""
+    """The last changes in HEAD's first-parent history, the newest first."""
     options = ("--first-parent", "--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z")
     log = repository.run("log", *options, f"--max-count={last}", "--format=%H %P%n%B", "HEAD", "--")
     changes = []
     for record in log.decode(errors="replace").split("\0")[:-1]:
         ids, _, message = record.partition("\n")
         commit, *parents = ids.split()
-        changes.append(Landed(Range(parents[0] if parents else None, commit), message.strip()))
+        first_parent = parents[0] if parents else None
+        changes.append(Landed(Range(first_parent, commit), message.strip()))
     return changes
 
 
 def commit_with(parent: Snapshot, files: Mapping[str, bytes | None]) -> str:
-    """A child of `parent` with these files replaced. It lasts only while the repository is open."""
+    """Make a child of `parent` with these files replaced. It lasts only while the repository is open."""
     author = {"user.name": "Linepin", "user.email": "linepin@localhost"}
-    arguments = ("commit-tree", "--no-gpg-sign", "-p", parent.revision, tree_with(parent, files))
-    return parent.repository.run(*arguments, settings=author).decode().strip()
+    tree = tree_with(parent, files)
+    commit = parent.repository.run(
+        "commit-tree", "--no-gpg-sign", "-p", parent.revision, tree, settings=author
+    )
+    return commit.decode().strip()

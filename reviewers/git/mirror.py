@@ -9,19 +9,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from reviewers.git.repository import GitError, configured, run_git
+from reviewers.git.repository import GitError, git_environment, run_git
 
 _FETCH_SECONDS = 900
-_DAMAGED = "linepin.damaged"
+_CORRUPT_MARKER = "linepin.damaged"
 
 
 @dataclass(frozen=True)
 class Remote:
+    """A remote repository's URL and credentials."""
+
     url: str
     user: str
     password: str = field(repr=False)
 
-    def git(self, folder: Path, *arguments: str) -> str:
+    def run(self, folder: Path, *arguments: str) -> str:
+        """Run git in the folder, with this remote's credentials."""
         credentials = base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
         settings = {
             f"http.{self.url}.extraHeader": f"Authorization: Basic {credentials}",
@@ -31,23 +34,25 @@ class Remote:
             "gc.autoDetach": "false",
             "maintenance.autoDetach": "false",
         }
-        return _git(folder, arguments, settings)
+        return _run_in_mirror(folder, arguments, settings)
 
 
-def _git(folder: Path, arguments: tuple[str, ...], settings: Mapping[str, str]) -> str:
+def _run_in_mirror(folder: Path, arguments: tuple[str, ...], settings: Mapping[str, str]) -> str:
     # In a folder too damaged to be a repository, git would look for one further up.
-    environment = configured(settings) | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
-    return run_git(folder, *arguments, environment=environment, timeout=_FETCH_SECONDS).decode(
-        errors="replace"
-    )
+    environment = git_environment(settings) | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    output = run_git(folder, *arguments, environment=environment, timeout=_FETCH_SECONDS)
+    return output.decode(errors="replace")
 
 
 def lease(folder: Path) -> IO[str]:
-    """Until this file is closed, no process deletes the copy. One found damaged is deleted first."""
-    lock = _lock_file(folder)
-    if (folder / _DAMAGED).exists():
+    """Keep every process from deleting the mirror until the returned file is closed.
+
+    A mirror that is marked corrupt is deleted first, so that the next fetch starts afresh.
+    """
+    lock = _open_lease_file(folder)
+    if (folder / _CORRUPT_MARKER).exists():
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if (folder / _DAMAGED).exists():  # unless another process has seen to it meanwhile
+        if (folder / _CORRUPT_MARKER).exists():  # unless another process has deleted it meanwhile
             _delete(folder)
     fcntl.flock(lock, fcntl.LOCK_SH)
     os.utime(lock.fileno())
@@ -55,23 +60,27 @@ def lease(folder: Path) -> IO[str]:
 
 
 def mark_if_corrupt(folder: Path) -> bool:
-    """For a holder of a lease, after git has failed. It reads the whole copy."""
+    """Check the mirror, mark it for deletion if it is corrupt, and say whether it is.
+
+    The caller holds a lease. This reads the whole mirror, so call it only after git has failed.
+    """
     try:
-        _git(folder, ("fsck", "--no-dangling", "--no-progress"), {})
+        _run_in_mirror(folder, ("fsck", "--no-dangling", "--no-progress"), {})
     except GitError:
-        (folder / _DAMAGED).touch()
+        (folder / _CORRUPT_MARKER).touch()
         return True
     return False
 
 
 def last_used(folder: Path) -> float:
-    with _lock_file(folder) as lock:
+    """When the mirror was last leased, in seconds since the epoch."""
+    with _open_lease_file(folder) as lock:
         return os.fstat(lock.fileno()).st_mtime
 
 
 def evict(folder: Path) -> bool:
-    """Delete the copy, unless it is in use."""
-    with _lock_file(folder) as lock:
+    """Delete the mirror unless it is in use, and say whether it was deleted."""
+    with _open_lease_file(folder) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -80,18 +89,18 @@ def evict(folder: Path) -> bool:
         return True
 
 
-def _lock_file(folder: Path) -> IO[str]:
-    """It lies beside the copy, so that it outlasts it."""
+def _open_lease_file(folder: Path) -> IO[str]:
+    """Open the file that leases lock. It lies beside the mirror, so that it survives a deletion."""
     folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     return folder.with_suffix(".lease").open("a")
 
 
 def _delete(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)  # whatever is left fails a fetch, and is condemned
+    shutil.rmtree(folder, ignore_errors=True)  # whatever is left fails a fetch, and is marked corrupt
 
 
 def fetch(folder: Path, remote: Remote, wanted: Mapping[str, str]) -> None:
-    """Bring each wanted branch or commit id to the local ref that names it."""
+    """Create or update the mirror. `wanted` maps each local ref to the branch or commit id to fetch."""
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     with (folder / "linepin.flock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -99,12 +108,12 @@ def fetch(folder: Path, remote: Remote, wanted: Mapping[str, str]) -> None:
         for stale in [*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")]:
             stale.unlink(missing_ok=True)
         if not all((folder / part).exists() for part in ("HEAD", "objects", "refs")):
-            remote.git(folder, "init", "--quiet", "--bare", "--template=")
+            remote.run(folder, "init", "--quiet", "--bare", "--template=")
         refspecs = (f"+{source}:{ref}" for ref, source in wanted.items())
-        remote.git(folder, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote.url, *refspecs)
+        remote.run(folder, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote.url, *refspecs)
 
 
 def list_branches(folder: Path, remote: Remote, prefix: str) -> dict[str, str]:
-    """The remote's refs below a prefix, by commit id."""
-    rows = remote.git(folder, "ls-remote", "--heads", remote.url, f"{prefix}*").splitlines()
+    """Map commit ids to the remote's branch refs that start with the prefix."""
+    rows = remote.run(folder, "ls-remote", "--heads", remote.url, f"{prefix}*").splitlines()
     return dict(row.split("\t") for row in rows)

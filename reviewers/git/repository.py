@@ -5,14 +5,15 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 from reviewers.base.errors import InputError
 
-_INERT = {
+# Settings that keep git from running the repository's programs, and its output as we parse it.
+_SAFE_SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.splitIndex": "false",
@@ -25,11 +26,11 @@ _INERT = {
 
 
 class GitError(InputError):
-    pass
+    """Git is missing, failed or took too long."""
 
 
-def configured(settings: Mapping[str, str]) -> dict[str, str]:
-    """An environment that carries git settings: unlike arguments, other users cannot read it."""
+def git_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """Environment variables that pass settings to git. Unlike arguments, other users cannot read them."""
     inherited = int(os.environ.get("GIT_CONFIG_COUNT") or 0)  # CI passes safe.directory this way
     environment = {
         "GIT_CONFIG_COUNT": str(inherited + len(settings)),
@@ -37,7 +38,8 @@ def configured(settings: Mapping[str, str]) -> dict[str, str]:
         "LC_ALL": "C.UTF-8",
     }
     for index, (key, value) in enumerate(settings.items(), inherited):
-        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        environment[f"GIT_CONFIG_KEY_{index}"] = key
+        environment[f"GIT_CONFIG_VALUE_{index}"] = value
     return environment
 
 
@@ -45,14 +47,15 @@ def run_git(
     folder: Path,
     *arguments: str,
     environment: Mapping[str, str],
-    feed: bytes = b"",
-    allowed: tuple[int, ...] = (0,),
+    stdin: bytes = b"",
+    ok_codes: tuple[int, ...] = (0,),
     timeout: float | None = None,
 ) -> bytes:
+    """Run git in a folder and return its output. An exit code outside `ok_codes` raises `GitError`."""
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
-            input=feed,
+            input=stdin,
             capture_output=True,
             env={**os.environ, **environment},
             timeout=timeout,
@@ -61,66 +64,110 @@ def run_git(
         raise GitError("git is not installed") from error
     except subprocess.TimeoutExpired as error:
         raise GitError(f"git {arguments[0]} took more than {timeout:g} s") from error
-    if done.returncode not in allowed:
+    if done.returncode not in ok_codes:
         raise GitError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
 
 
-def fields(output: bytes) -> list[str]:
+def split_nul(output: bytes) -> list[str]:
     """Split `-z` output. Names that are not UTF-8 survive the trip back to git."""
     return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_nul(records: Iterable[str]) -> bytes:
+    """Encode records as `-z` input."""
+    return os.fsencode("".join(f"{record}\0" for record in records))
 
 
 class Repository:
     """A repository, open for one review. The objects that we write go to a scratch folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._environment = configured(_INERT) | {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0"}
-        self.root = folder
-        places = ("--path-format=absolute", "--git-path", "objects", "--git-path", "index", "--show-cdup")
-        objects, index, *up = os.fsdecode(self.run("rev-parse", *places)).split("\n")
-        self.root = (folder / up[0]).resolve()
+        self._environment = git_environment(_SAFE_SETTINGS)
+        self._environment["GIT_LITERAL_PATHSPECS"] = "1"
+        self._environment["GIT_OPTIONAL_LOCKS"] = "0"
+
+        self.root = folder  # until git has said where the root is
+        queries = ("--git-path", "objects", "--git-path", "index", "--show-cdup")
+        locations = self.run("rev-parse", "--path-format=absolute", *queries)
+        objects, index, way_to_root, *_ = os.fsdecode(locations).split("\n")
+        self.root = (folder / way_to_root).resolve()
         self.index = Path(index)
-        self._environment |= configured(_INERT | self.filters_switched_off())
-        self._exit = ExitStack()
-        self.scratch = Path(self._exit.enter_context(tempfile.TemporaryDirectory(prefix="linepin-")))
+        self._environment |= git_environment(_SAFE_SETTINGS | self._settings_to_disable_filters())
+
+        self._cleanup = ExitStack()
+        self.scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="linepin-")))
         (self.scratch / "info").mkdir()
         (self.scratch / "info/alternates").write_bytes(os.fsencode(objects))
         self._environment["GIT_OBJECT_DIRECTORY"] = str(self.scratch)
-        self._reader = self._exit.enter_context(self.start("cat-file", "--batch"))
-        self._reading = threading.Lock()
 
-    def filters_switched_off(self) -> dict[str, str]:
-        """A .gitattributes file may name any configured filter. Even writing an index can run one."""
-        keys = fields(self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allowed=(0, 1)))
-        return {key: "false" if key.endswith(".required") else "" for key in keys}
+        self._reader = self._cleanup.enter_context(self._start("cat-file", "--batch"))
+        self._reader_lock = threading.Lock()
 
     def __enter__(self) -> "Repository":
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._reading:
-            self._exit.close()
+        with self._reader_lock:
+            self._cleanup.close()
 
     def run(
         self,
         *arguments: str,
-        feed: bytes = b"",
-        allowed: tuple[int, ...] = (0,),
+        stdin: bytes = b"",
+        ok_codes: tuple[int, ...] = (0,),
         index: Path | None = None,
         settings: Mapping[str, str] | None = None,
     ) -> bytes:
-        environment = self._environment | (configured(_INERT | dict(settings)) if settings else {})
+        """Run git and return its output. `index` is a file to use in place of the repository's index."""
+        environment = dict(self._environment)
+        if settings:
+            environment |= git_environment({**_SAFE_SETTINGS, **settings})
         if index:
             environment["GIT_INDEX_FILE"] = str(index)
-        return run_git(self.root, *arguments, environment=environment, feed=feed, allowed=allowed)
+        return run_git(self.root, *arguments, environment=environment, stdin=stdin, ok_codes=ok_codes)
 
-    def ask(self, *arguments: str, feed: bytes = b"", index: Path | None = None) -> str:
-        """A one-line answer, empty where git has none."""
-        return self.run(*arguments, feed=feed, index=index, allowed=(0, 1)).decode().strip()
+    def run_text(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
+        """Run git and return its one-line answer, which is empty where git has none."""
+        return self.run(*arguments, stdin=stdin, index=index, ok_codes=(0, 1)).decode().strip()
+
+    def run_capped(self, *arguments: str, max_bytes: int, seconds: float = 120) -> bytes:
+        """Run git and return at most `max_bytes` of its output; git is stopped there."""
+        with self._start(*arguments) as process:
+            watchdog = threading.Timer(seconds, process.kill)
+            watchdog.start()
+            output = cast(IO[bytes], process.stdout).read(max_bytes)
+            failed = len(output) < max_bytes and process.wait() not in (0, 1)
+            watchdog.cancel()
+            if failed:
+                stderr = cast(IO[bytes], process.stderr).read().decode(errors="replace").strip()
+                cause = stderr or f"took more than {seconds:g} s"
+                raise GitError(f"git {arguments[0]}: {cause}")
+            return output
+
+    def blob(self, blob_id: str, limit: int = sys.maxsize) -> bytes:
+        """An object's first `limit` bytes. The rest is never held in memory."""
+        requests = cast(IO[bytes], self._reader.stdin)
+        replies = cast(IO[bytes], self._reader.stdout)
+        with self._reader_lock:
+            requests.write(f"{blob_id}\n".encode())
+            requests.flush()
+            header = replies.readline().split()  # id, type, size
+            if len(header) != 3:
+                raise GitError(f"the repository lacks object {blob_id}")
+            size = int(header[2])
+            content = replies.read(min(size, limit))
+            _discard(replies, size - len(content) + 1)  # a line feed follows
+            return content
+
+    def _settings_to_disable_filters(self) -> dict[str, str]:
+        """Blank every configured filter: .gitattributes may name any, and even writing an index runs it."""
+        output = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok_codes=(0, 1))
+        return {key: "false" if key.endswith(".required") else "" for key in split_nul(output)}
 
     @contextmanager
-    def start(self, *arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
+    def _start(self, *arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
+        """Start git with pipes, and kill it when the block ends."""
         with subprocess.Popen(
             ["git", "-C", self.root, *arguments],
             stdin=subprocess.PIPE,
@@ -133,30 +180,11 @@ class Repository:
             finally:
                 process.kill()
 
-    def first_bytes(self, limit: int, *arguments: str, seconds: float = 120) -> bytes:
-        """At most `limit` bytes of a command's output; git is stopped there."""
-        with self.start(*arguments) as process:
-            watchdog = threading.Timer(seconds, process.kill)
-            watchdog.start()
-            output = cast(IO[bytes], process.stdout).read(limit)
-            failed = len(output) < limit and process.wait() not in (0, 1)
-            watchdog.cancel()
-            if failed:
-                cause = cast(IO[bytes], process.stderr).read().decode(errors="replace").strip()
-                raise GitError(f"git {arguments[0]}: {cause or f'took more than {seconds:g} s'}")
-            return output
 
-    def blob(self, blob_id: str, limit: int = sys.maxsize) -> bytes:
-        """An object's first `limit` bytes. The rest is never held in memory."""
-        requests, replies = cast(IO[bytes], self._reader.stdin), cast(IO[bytes], self._reader.stdout)
-        with self._reading:
-            requests.write(f"{blob_id}\n".encode())
-            requests.flush()
-            header = replies.readline().split()
-            if len(header) != 3:
-                raise GitError(f"the repository lacks object {blob_id}")
-            content = replies.read(min(int(header[2]), limit))
-            unread = int(header[2]) - len(content) + 1  # a line feed follows
-            while unread and (chunk := replies.read(min(unread, 1 << 20))):
-                unread -= len(chunk)
-            return content
+def _discard(stream: IO[bytes], size: int) -> None:
+    """Read past the next `size` bytes, a megabyte at a time."""
+    while size:
+        block = stream.read(min(size, 1 << 20))
+        if not block:
+            return
+        size -= len(block)

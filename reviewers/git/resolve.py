@@ -1,26 +1,27 @@
 """From a scope to the revisions that it compares."""
 
-import os
 import shutil
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from reviewers.base.errors import InputError
-from reviewers.git.repository import Repository, fields
+from reviewers.git.repository import Repository, join_nul, split_nul
 from reviewers.git.scope import Range, Scope, Staged
 
 MAX_FILES = 10_000
 
 
 class Revisions(NamedTuple):
+    """The commit or tree ids that a scope stands for."""
+
     base: str
     head: str
-    trusted: str
+    trusted: str  # where rules are read from: the base branch's tip
     commits: int
 
 
-def refuse_too_many(files: int) -> None:
+def check_file_limit(files: int) -> None:
     if files > MAX_FILES:
         raise InputError(f"the change has {files:,} files; the limit is {MAX_FILES:,}")
 
@@ -29,33 +30,40 @@ def resolve(repository: Repository, scope: Scope) -> Revisions:
     if isinstance(scope, Range):
         return _resolve_range(repository, scope)
     base = _find_commit(repository, "HEAD") or _empty_tree(repository)
-    return Revisions(base, _uncommitted_tree(repository, staged_only=isinstance(scope, Staged)), base, 0)
+    head = _uncommitted_tree(repository, staged_only=isinstance(scope, Staged))
+    return Revisions(base, head, trusted=base, commits=0)
 
 
 def _resolve_range(repository: Repository, scope: Range) -> Revisions:
-    head = _commit(repository, scope.head)
+    head = _require_commit(repository, scope.head)
     if scope.base is None:
         parent = _find_commit(repository, f"{head}^")
-        if not parent and b"\nparent " in repository.blob(head).partition(b"\n\n")[0]:
+        if not parent and _names_a_parent(repository, head):
             raise InputError(
                 f"this shallow clone lacks the parent of {scope.head}; run `git fetch --deepen=1`"
             )
         parent = parent or _empty_tree(repository)
-        return Revisions(parent, head, parent, 1)
-    tip = _commit(repository, scope.base)
-    base = repository.ask("merge-base", tip, head)
+        return Revisions(parent, head, trusted=parent, commits=1)
+    tip = _require_commit(repository, scope.base)
+    base = repository.run_text("merge-base", tip, head)
     if not base:
         raise InputError(f"{scope.base} and {scope.head} share no history (is this a shallow clone?)")
-    commits = repository.ask("rev-list", "--count", "--no-merges", f"{tip}..{head}", "--", *scope.paths)
-    return Revisions(base, head, tip, int(commits))
+    commits = repository.run_text("rev-list", "--count", "--no-merges", f"{tip}..{head}", "--", *scope.paths)
+    return Revisions(base, head, trusted=tip, commits=int(commits))
 
 
-def _find_commit(repository: Repository, name: str) -> str:
-    found = repository.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
-    return found if found.isalnum() else ""  # git also answers for `a..b` and `^a`
+def _names_a_parent(repository: Repository, commit: str) -> bool:
+    """Whether the commit object has a parent line. Git hides the parent at a shallow clone's edge."""
+    header, _, _ = repository.blob(commit).partition(b"\n\n")
+    return b"\nparent " in header
 
 
-def _commit(repository: Repository, name: str) -> str:
+def _find_commit(repository: Repository, name: str) -> str | None:
+    found = repository.run_text("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    return found if found.isalnum() else None  # git also answers for `a..b` and `^a`
+
+
+def _require_commit(repository: Repository, name: str) -> str:
     if commit := _find_commit(repository, name):
         return commit
     hint = "; give the two ends of a range as --base and --head" if ".." in name else ""
@@ -63,7 +71,7 @@ def _commit(repository: Repository, name: str) -> str:
 
 
 def _empty_tree(repository: Repository) -> str:
-    return repository.ask("mktree")
+    return repository.run_text("mktree")
 
 
 def _uncommitted_tree(repository: Repository, *, staged_only: bool) -> str:
@@ -71,21 +79,20 @@ def _uncommitted_tree(repository: Repository, *, staged_only: bool) -> str:
     index = repository.scratch / "index"
     if repository.index.exists():
         shutil.copy2(repository.index, index)  # git compares the index's own date with its entries'
-    if staged_only and repository.run("ls-files", "--unmerged", index=index):
-        raise InputError("the index has unresolved conflicts; resolve them, or review without --staged")
     if not staged_only:
         _stage_everything(repository, index)
-    return repository.ask("write-tree", index=index)
+    elif repository.run("ls-files", "--unmerged", index=index):
+        raise InputError("the index has unresolved conflicts; resolve them, or review without --staged")
+    return repository.run_text("write-tree", index=index)
 
 
 def _stage_everything(repository: Repository, index: Path) -> None:
-    """`git add -A` would look inside submodules, and run their filters."""
+    """Stage the whole working tree. `git add -A` would look inside submodules, and run their filters."""
     git = partial(repository.run, index=index)
     # Removals first: a folder or a link may have taken their place.
-    gone = git("diff-files", "-z", "--name-only", "--diff-filter=D", "--ignore-submodules=dirty")
-    git("update-index", "--force-remove", "-z", "--stdin", feed=gone)
-    names = fields(git("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+    removed = git("diff-files", "-z", "--name-only", "--diff-filter=D", "--ignore-submodules=dirty")
+    git("update-index", "--force-remove", "-z", "--stdin", stdin=removed)
+    names = split_nul(git("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
     files = dict.fromkeys(name for name in names if not name.endswith("/"))  # not nested repositories
-    refuse_too_many(len(files))
-    feed = os.fsencode("".join(f"{name}\0" for name in files))
-    git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
+    check_file_limit(len(files))
+    git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_nul(files))

@@ -14,6 +14,8 @@ class WorkingTree:
 
 @dataclass(frozen=True)
 class Staged:
+    """What the next commit would hold."""
+
     paths: tuple[str, ...] = ()
 
 
@@ -29,9 +31,14 @@ class Range:
 Scope = WorkingTree | Staged | Range
 
 
-def select(pattern: str, paths: Collection[str]) -> set[str]:
-    """A pattern is a glob only where it names no file or folder: `[id].tsx` is a name."""
+def match_paths(pattern: str, paths: Collection[str]) -> set[str]:
+    """The paths that a file name, a folder or a glob stands for.
+
+    A pattern is a glob only where it names no file or folder: `[id].tsx` is a name.
+    """
     folder = pattern.rstrip("/")
     named = {path for path in paths if folder in (".", path) or path.startswith(folder + "/")}
-    globs = (pattern, pattern.replace("**/", ""))
-    return named or {path for path in paths if any(fnmatchcase(path, glob) for glob in globs)}
+    if named:
+        return named
+    globs = (pattern, pattern.replace("**/", ""))  # `**/` also stands for no folder at all
+    return {path for path in paths if any(fnmatchcase(path, glob) for glob in globs)}

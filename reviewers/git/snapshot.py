@@ -1,4 +1,4 @@
-"""Reading and searching one tree. A symlink is only its target's name."""
+"""Reading and searching one tree. A symlink is read as its target's name, and never followed."""
 
 import os
 import posixpath
@@ -12,11 +12,15 @@ from pathspec import GitIgnoreSpec
 from reviewers.base.filetypes import holds_credentials
 from reviewers.base.secrets import mask
 from reviewers.base.text import split_lines
-from reviewers.git.repository import Repository, fields
+from reviewers.git.repository import Repository, split_nul
 
-SYMLINK, SUBMODULE = "120000", "160000"
+# Git's file modes.
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
 _SEARCH_OUTPUT_BYTES = 2_000_000
 _SEARCH_SECONDS = 20
+_GREP_ROW = re.compile(r"(?:\A|(?<=\n))\w+:([^\0]*)\0(\d+)\0([^\n]*)\n")  # revision:path, line, matched text
 
 
 class TreeEntry(NamedTuple):
@@ -29,14 +33,21 @@ class SearchHit(NamedTuple):
     line: int
 
 
+class RegexMatches(NamedTuple):
+    matches: list[tuple[str, SearchHit]]  # the matched text, and where it is
+    complete: bool  # false where the search was stopped at its output limit
+
+
 def folders_above(path: str) -> Iterator[str]:
-    """From the file's own folder up to the root, which is ""."""
+    """The folders that hold a path, from its own up to the root, which is the empty string."""
     while path:
         path = posixpath.dirname(path)
         yield path
 
 
 class Snapshot:
+    """The files of one commit or tree, read from git's objects with no checkout."""
+
     def __init__(
         self,
         repository: Repository,
@@ -47,16 +58,18 @@ class Snapshot:
         self.repository = repository
         self.revision = revision  # a commit or tree id
         self._trusted = trusted or self  # whose .gitignore files count
-        self._changed = changed
+        self._changed = changed  # the paths that the change commits
         self._lines: dict[str, list[str]] = {}
         self._ignore_rules: dict[str, GitIgnoreSpec] = {}
 
     @cached_property
     def _listing(self) -> dict[str, str]:
+        """Each file's "mode type id", by path."""
         if self._trusted is not self and self._trusted.revision == self.revision:
             return self._trusted._listing
-        rows = (row.partition("\t") for row in fields(self.repository.run("ls-tree", "-rz", self.revision)))
-        return {path: facts for facts, _, path in rows}
+        output = self.repository.run("ls-tree", "-rz", self.revision)
+        rows = (row.partition("\t") for row in split_nul(output))
+        return {path: entry for entry, _, path in rows}
 
     @property
     def paths(self) -> Iterable[str]:
@@ -74,7 +87,9 @@ class Snapshot:
     def raw(self, path: str) -> bytes | None:
         """A file's bytes, secrets and all: for parsing, never for showing."""
         entry = self.entry(path)
-        return self.repository.blob(entry.blob) if entry and entry.mode != SUBMODULE else None
+        if entry is None or entry.mode == SUBMODULE:
+            return None
+        return self.repository.blob(entry.blob)
 
     def lines(self, path: str) -> list[str]:
         """A file's lines, fit to show: secrets masked, and none if it is absent or withheld."""
@@ -84,18 +99,28 @@ class Snapshot:
         return self._lines[path]
 
     def withholds(self, path: str) -> bool:
-        """Key, env and git-ignored files. Ignore rules never hide a file that the change commits."""
-        return holds_credentials(path) or (path not in self._changed and self._trusted._ignores(path))
+        """Whether a file's text must not be shown: it is a key, env or git-ignored file.
+
+        Ignore rules never hide a file that the change commits.
+        """
+        if holds_credentials(path):
+            return True
+        return path not in self._changed and self._trusted._ignores(path)
 
     def _ignores(self, path: str) -> bool:
         for folder in folders_above(path):
-            if folder not in self._ignore_rules:
-                text = (self.raw(posixpath.join(folder, ".gitignore")) or b"").decode("utf-8-sig", "replace")
-                self._ignore_rules[folder] = GitIgnoreSpec.from_lines(text.splitlines())
-            verdict = self._ignore_rules[folder].check_file(path[len(folder) :].lstrip("/")).include
-            if verdict is not None:
-                return verdict
+            relative_path = path.removeprefix(folder).lstrip("/")
+            ignored = self._gitignore_in(folder).check_file(relative_path).include
+            if ignored is not None:  # the nearest .gitignore that mentions the file decides
+                return ignored
         return False
+
+    def _gitignore_in(self, folder: str) -> GitIgnoreSpec:
+        if folder not in self._ignore_rules:
+            content = self.raw(posixpath.join(folder, ".gitignore")) or b""
+            lines = content.decode("utf-8-sig", "replace").splitlines()
+            self._ignore_rules[folder] = GitIgnoreSpec.from_lines(lines)
+        return self._ignore_rules[folder]
 
     def children(self, folder: str) -> list[str]:
         """The names in a folder; those of folders end in a slash."""
@@ -106,25 +131,30 @@ class Snapshot:
     def search(
         self, pattern: str, *, regex: bool = False, word: bool = False, under: str = ""
     ) -> list[SearchHit]:
-        """Matching lines outside withheld files. Very common patterns give only the first thousands."""
-        flags = ["-P" if regex else "-F", *(["-w"] if word else [])]
+        """Find matching lines outside withheld files. Very common patterns give only the first thousands."""
+        flags = ["-P" if regex else "-F"]
+        if word:
+            flags.append("-w")
         output = self._grep(*flags, "-e", pattern, self.revision, "--", under or ".")
-        found = dict.fromkeys(match for match, _ in _rows(output))
-        shown = {path for path in {match.path for match in found} if not self.withholds(path)}
-        return [match for match in found if match.path in shown]
+        hits = dict.fromkeys(hit for _, hit in _parse_grep(output))
+        paths = {hit.path for hit in hits}
+        shown = {path for path in paths if not self.withholds(path)}
+        return [hit for hit in hits if hit.path in shown]
 
-    def occurrences(self, pattern: str, endings: Iterable[str]) -> tuple[list[tuple[str, SearchHit]], bool]:
-        """What a regex matches in files with these endings, withheld ones too, and whether that is all."""
-        kinds = ("*" + re.sub(r"([*?\[\\])", r"\\\1", ending) for ending in endings)
-        output = self._grep("-P", "-e", pattern, self.revision, "--", *kinds, globs=True)
-        found = dict.fromkeys((text, match) for match, text in _rows(output))
-        return list(found), len(output) < _SEARCH_OUTPUT_BYTES
+    def occurrences(self, pattern: str, endings: Iterable[str]) -> RegexMatches:
+        """Find what a regex matches in the files with these endings, withheld ones included."""
+        globs = ("*" + re.sub(r"([*?\[\\])", r"\\\1", ending) for ending in endings)
+        output = self._grep("-P", "-e", pattern, self.revision, "--", *globs, allow_globs=True)
+        distinct = dict.fromkeys(_parse_grep(output))
+        return RegexMatches(list(distinct), complete=len(output) < _SEARCH_OUTPUT_BYTES)
 
-    def _grep(self, *arguments: str, globs: bool = False) -> bytes:
-        command = (*(["--no-literal-pathspecs"] if globs else []), "grep", "-zIno", "--no-color", *arguments)
-        return self.repository.first_bytes(_SEARCH_OUTPUT_BYTES, *command, seconds=_SEARCH_SECONDS)
+    def _grep(self, *arguments: str, allow_globs: bool = False) -> bytes:
+        command = ["grep", "-zIno", "--no-color", *arguments]
+        if allow_globs:
+            command.insert(0, "--no-literal-pathspecs")
+        return self.repository.run_capped(*command, max_bytes=_SEARCH_OUTPUT_BYTES, seconds=_SEARCH_SECONDS)
 
 
-def _rows(output: bytes) -> Iterator[tuple[SearchHit, str]]:
-    rows = re.findall(r"(?:\A|(?<=\n))\w+:([^\0]*)\0(\d+)\0([^\n]*)\n", os.fsdecode(output))
-    return ((SearchHit(path, int(line)), text) for path, line, text in rows)
+def _parse_grep(output: bytes) -> Iterator[tuple[str, SearchHit]]:
+    for path, line, text in _GREP_ROW.findall(os.fsdecode(output)):
+        yield text, SearchHit(path, int(line))

@@ -40,7 +40,8 @@ LONG = "".join(f"value_{n} = {n}\n" for n in range(500))
 )
 def test_only_the_base_or_a_name_exempts_a_file(change_of, before, after, skipped):
     files = change_of(before, after).files
-    assert {file.path: file.skipped for file in files} == {p: skipped for p in after if after[p] is not None}
+    expected = {path: skipped for path, content in after.items() if content is not None}
+    assert {file.path: file.skipped for file in files} == expected
     assert all(bool(file.hunks) == (not skipped) for file in files)
 
 
@@ -95,7 +96,8 @@ async def test_a_large_file_is_split_and_every_line_is_sent(engine):
     report = await engine.review(capable=engine.address(context_tokens=8192))
     assert report.status == "complete"
     assert all(request.tokens < 8192 * 0.8 for request in engine.model.requests)
-    rows = [row for r in engine.model.requests for row in r.diffs["a.txt"].split("\n") if "+" in row]
+    sent = "\n".join(request.diffs["a.txt"] for request in engine.model.requests)
+    rows = [row for row in sent.split("\n") if "+" in row]
     assert sorted(int(row.partition("+")[0]) for row in rows) == list(range(1, 1501))
 
 

@@ -2,7 +2,9 @@ from reviewers.git.mirror import Remote, fetch
 
 
 def test_what_a_killed_git_left_behind_stops_no_fetch(checkout, tmp_path):
-    mirror, remote, ref = tmp_path / "mirror", Remote(checkout.path.as_uri(), "", ""), "refs/linepin/1/head"
+    remote = Remote(checkout.path.as_uri(), user="", password="")
+    ref = "refs/linepin/1/head"
+    mirror = tmp_path / "mirror"
     mirror.mkdir()
     (mirror / "HEAD").write_text("ref: refs/heads/main\n")  # killed while being created
     (mirror / "config.lock").touch()
@@ -12,4 +14,4 @@ def test_what_a_killed_git_left_behind_stops_no_fetch(checkout, tmp_path):
 
     fetch(mirror, remote, {ref: pushed})
 
-    assert remote.git(mirror, "rev-parse", ref).strip() == pushed
+    assert remote.run(mirror, "rev-parse", ref).strip() == pushed

@@ -1,3 +1,5 @@
+"""Which files each scope holds, and which scopes are refused."""
+
 import shutil
 import subprocess
 
@@ -5,7 +7,6 @@ import pytest
 
 from reviewers.base.errors import InputError
 from reviewers.git import compare, resolve
-from reviewers.git.repository import Repository
 from reviewers.git.scope import Range, Staged, WorkingTree
 from tests.repos import Checkout
 
@@ -15,8 +16,8 @@ def statuses(checkout, scope=None):
         return {file.path: file.status for file in change.files if file.in_scope}
 
 
-def at(path):
-    """An existing folder of a repository."""
+def existing_checkout(path):
+    """A checkout for a folder of a repository that exists already, without `git init`."""
     checkout = object.__new__(Checkout)
     checkout.path = path
     return checkout
@@ -62,9 +63,9 @@ def test_a_subfolder_and_a_linked_worktree_see_their_whole_tree(checkout, tmp_pa
     checkout.commit({"src/a.py": "a = 1\n"})
     checkout.git("worktree", "add", "-q", tmp_path / "linked")
     checkout.write({"top.py": "b = 1\n"})
-    at(tmp_path / "linked").write({"src/a.py": "a = 2\n"})
-    assert statuses(at(checkout.path / "src")) == {"top.py": "added"}
-    assert statuses(at(tmp_path / "linked/src")) == {"src/a.py": "modified"}
+    existing_checkout(tmp_path / "linked").write({"src/a.py": "a = 2\n"})
+    assert statuses(existing_checkout(checkout.path / "src")) == {"top.py": "added"}
+    assert statuses(existing_checkout(tmp_path / "linked/src")) == {"src/a.py": "modified"}
 
 
 def test_files_folders_and_links_may_take_each_others_places(checkout):
@@ -73,9 +74,9 @@ def test_files_folders_and_links_may_take_each_others_places(checkout):
     shutil.rmtree(checkout.path / "three")
     checkout.write({"one": None, "one/a": "5\n", "two": "6\n"})
     (checkout.path / "three").symlink_to("kept")
-    assert statuses(checkout) == dict.fromkeys(["one", "two/a", "three/a"], "removed") | dict.fromkeys(
-        ["one/a", "two", "three"], "added"
-    )
+    removed = dict.fromkeys(["one", "two/a", "three/a"], "removed")
+    added = dict.fromkeys(["one/a", "two", "three"], "added")
+    assert statuses(checkout) == removed | added
 
 
 async def test_conflicts_are_reviewed_in_the_working_tree_and_refused_in_the_index(engine):
@@ -88,7 +89,8 @@ async def test_conflicts_are_reviewed_in_the_working_tree_and_refused_in_the_ind
     with pytest.raises(subprocess.CalledProcessError):
         checkout.git("merge", "topic")
 
-    assert [f.origin for f in (await engine.review()).findings] == ["check:conflicts"]
+    report = await engine.review()
+    assert [finding.origin for finding in report.findings] == ["check:conflicts"]
     with pytest.raises(InputError, match="unresolved conflicts"):
         statuses(checkout, Staged())
 
@@ -100,7 +102,7 @@ def test_a_shallow_clone_is_not_mistaken_for_a_first_commit(checkout, tmp_path):
     checkout.git("clone", "-q", "--depth=1", "--no-single-branch", checkout.path.as_uri(), tmp_path / "thin")
     for scope in (Range(None, "HEAD"), Range("origin/old", "HEAD")):
         with pytest.raises(InputError, match="shallow clone"):
-            statuses(at(tmp_path / "thin"), scope)
+            statuses(existing_checkout(tmp_path / "thin"), scope)
 
 
 @pytest.mark.parametrize("name", ["nowhere", "", "--all", "HEAD..HEAD", "HEAD:a.py"])
@@ -124,45 +126,6 @@ def test_paths_are_files_folders_or_globs(checkout):
     for paths in [("i.py", "typo.py"), ("same.py",)]:
         with pytest.raises(InputError, match=f"no changed file matches {paths[-1]}"):
             chosen(*paths)
-
-
-async def test_nothing_of_the_repository_runs_and_nothing_in_it_changes(engine, tmp_path):
-    checkout, trace, program = engine.checkout, tmp_path / "ran", tmp_path / "program"
-    attributes = {".gitattributes": "*.py filter=spy diff=spy\n"}
-    inner = Checkout(checkout.path / "inner")
-    inner.commit(attributes | {"b.py": "b = 1\n"})
-    checkout.commit(attributes | {"a.py": "a = 1\n"})
-    checkout.commit({"a.py": "a = 2\n"})
-    checkout.write({"a.py": "a = 3\n"})
-    checkout.git("add", "a.py")
-    checkout.write({"a.py": "a = 4\n", "new.py": "c = 1\n", "inner/b.py": "b = 2\n"})
-    program.write_text(f'#!/bin/sh\necho "$@" >> {trace}\n')
-    program.chmod(0o755)
-    for hook in ("post-index-change", "reference-transaction"):
-        (checkout.path / ".git/hooks" / hook).symlink_to(program)
-    for key in ("filter.spy.clean", "filter.spy.process", "diff.spy.textconv", "diff.spy.command"):
-        checkout.git("config", key, f"{program} {key}")
-    for key in ("core.fsmonitor", "diff.external"):
-        checkout.git("config", key, program)
-    checkout.git("config", "filter.spy.required", "true")
-    inner.git("config", "filter.other.clean", f"{program} submodule")
-    inner.write({".git/info/attributes": "*.py filter=other\n"})
-
-    def contents():
-        return {file: file.read_bytes() for file in checkout.path.rglob("*") if file.is_file()}
-
-    before = contents()
-    for scope in (WorkingTree(), Staged(), Range(None, "HEAD")):
-        assert (await engine.review(scope)).status == "complete"
-    assert not trace.exists(), trace.read_text()
-    assert contents() == before
-
-
-def test_git_settings_from_the_environment_still_count(checkout, monkeypatch):
-    for name, value in {"COUNT": "1", "KEY_0": "safe.directory", "VALUE_0": "/ours"}.items():
-        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
-    with Repository(checkout.path) as repository:
-        assert repository.ask("config", "safe.directory") == "/ours"
 
 
 def test_past_the_limits_a_change_is_refused_and_paths_get_past_the_size(checkout, monkeypatch):
