@@ -3,75 +3,119 @@
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request
+from pydantic_ai.models import Model as SdkModel
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from reviewers.base.text import tokens_in
-from reviewers.llm.endpoint import Busy, ModelSpec, RateLimited
-from reviewers.llm.model import ModelError, ModelReply, ModelRequest, Prompt, ToolCall, Usage
+from reviewers.llm.model import (
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    ModelSpec,
+    Prompt,
+    RateLimited,
+    RetryableModelError,
+    ToolCall,
+    ToolSpec,
+    Usage,
+)
 from reviewers.llm.providers import bind
 
 _CAP_REJECTED = re.compile(r"max_(completion_|output_)?tokens", re.IGNORECASE)
+_TOKENS_AROUND_A_CALL = 20  # a tool call's id and framing
 
 # We ask every provider for caching and no retries; those that have neither need not say so.
 warnings.simplefilter("ignore", exceptions.UnsupportedSettingWarning)
 
 
+class _RequestStyle(NamedTuple):
+    """One way to ask a server for a limit on its output, or for none."""
+
+    model: SdkModel
+    capped: bool
+
+
 class ProviderClient:
-    def __init__(self, address: ModelSpec) -> None:
-        models, self._client = bind(address)
+    """Translates our requests and replies to and from pydantic-ai's. It leaves retries to `Endpoint`."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        binding = bind(spec)
+        self._http_client = binding.http_client
         # Servers disagree on how to cap output. Try each spelling, then no cap, and keep what works.
-        self._ways = [*((model, True) for model in models), (models[0], False)]
+        self._styles = [_RequestStyle(model, capped=True) for model in binding.models]
+        self._styles.append(_RequestStyle(binding.models[0], capped=False))
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        if self._http_client:
+            await self._http_client.aclose()
 
     async def send(self, request: ModelRequest) -> ModelReply:
-        way = model, capped = self._ways[0]
+        style = self._styles[0]
         settings = ModelSettings(cache=True, max_retries=0)
-        if capped:
+        if style.capped:
             settings["max_tokens"] = request.max_output_tokens
-        tools = [
-            ToolDefinition(
-                name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False
-            )
-            for t in request.tools
-        ]
-        parameters = ModelRequestParameters(function_tools=tools)
+        parameters = ModelRequestParameters(function_tools=[_to_definition(tool) for tool in request.tools])
         try:
             response = await model_request(
-                model, list(_messages(request)), model_settings=settings, model_request_parameters=parameters
+                style.model,
+                list(_to_messages(request)),
+                model_settings=settings,
+                model_request_parameters=parameters,
             )
         except exceptions.ModelHTTPError as error:
-            status, cause = error.status_code, _cause(error.body)
-            if capped and status in (400, 422) and _CAP_REJECTED.search(cause) and "context" not in cause:
-                self._ways = [other for other in self._ways if other is not way]
+            if style.capped and _rejects_the_cap(error):
+                # A concurrent call may have dropped this style already.
+                self._styles = [other for other in self._styles if other is not style]
                 return await self.send(request)
-            message = f"the model answered {status}: {cause}"
-            if status == 429:
-                raise RateLimited(message, error.retry_after) from error
-            passing = status == 408 or status >= 500
-            raise (Busy(message, error.retry_after) if passing else ModelError(message)) from error
+            raise _to_model_error(error) from error
         except exceptions.ModelConnectionError as error:
-            raise Busy("the model could not be reached", None) from error
+            raise RetryableModelError("the model could not be reached") from error
         except Exception as error:  # each SDK fails in its own way on an answer that it does not expect
             raise ModelError(f"the model call failed ({type(error).__name__})") from error
-        return _reply(response, request, model.model_name)
+        return _to_reply(response, request, style.model.model_name)
 
 
-def _cause(body: Any) -> str:
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+def _rejects_the_cap(error: exceptions.ModelHTTPError) -> bool:
+    """Whether the server refused the output cap itself, and not a request too long for its context."""
+    if error.status_code not in (400, 422):
+        return False
+    reason = _error_text(error.body)
+    return bool(_CAP_REJECTED.search(reason)) and "context" not in reason
+
+
+def _to_model_error(error: exceptions.ModelHTTPError) -> ModelError:
+    status = error.status_code
+    message = f"the model answered {status}: {_error_text(error.body)}"
+    if status == 429:
+        return RateLimited(message, error.retry_after)
+    if status == 408 or status >= 500:
+        return RetryableModelError(message, error.retry_after)
+    return ModelError(message)
+
+
+def _error_text(body: Any) -> str:
+    """The innermost message of an error's body, on one line."""
+    while isinstance(body, dict):
+        inner = body.get("error") or body.get("message")
+        if not inner:
+            break
         body = inner
     return " ".join(str(body or "no reason given").split())
 
 
-def _messages(request: ModelRequest) -> Iterator[messages.ModelMessage]:
+def _to_definition(tool: ToolSpec) -> ToolDefinition:
+    return ToolDefinition(
+        name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
+    )
+
+
+def _to_messages(request: ModelRequest) -> Iterator[messages.ModelMessage]:
     for turn in request.turns:
         if isinstance(turn, Prompt):
             results = [messages.ToolReturnPart(call.name, text, call.id) for call, text in turn.results]
@@ -81,27 +125,29 @@ def _messages(request: ModelRequest) -> Iterator[messages.ModelMessage]:
             yield cast(messages.ModelResponse, turn.original)
 
 
-def _reply(response: messages.ModelResponse, request: ModelRequest, asked_for: str) -> ModelReply:
-    calls = tuple(
-        ToolCall(
-            call.tool_call_id,
-            call.tool_name,
-            call.args if isinstance(call.args, str) else call.args_as_json_str(),
-        )
-        for call in response.tool_calls
-    )
-    size = tokens_in(
-        "".join([response.text or "", response.thinking or "", *(c.name + c.arguments for c in calls)])
-    )
-    # A server that reports no usage must not review for free.
+def _to_tool_call(part: messages.ToolCallPart) -> ToolCall:
+    arguments = part.args if isinstance(part.args, str) else part.args_as_json_str()
+    return ToolCall(part.tool_call_id, part.tool_name, arguments)
+
+
+def _to_reply(response: messages.ModelResponse, request: ModelRequest, requested_model: str) -> ModelReply:
+    calls = tuple(map(_to_tool_call, response.tool_calls))
+    output = [response.text or "", response.thinking or ""]
+    output += [call.name + call.arguments for call in calls]
+    estimated_tokens = tokens_in("".join(output))
+    # Our estimates stand in for missing counts: a server that reports no usage must not review for free.
     usage = Usage(
         calls=1,
         input_tokens=response.usage.input_tokens or request.input_tokens,
         cached_tokens=response.usage.cache_read_tokens,
-        output_tokens=response.usage.output_tokens or size,
-        models=(response.model_name or asked_for,),
+        output_tokens=response.usage.output_tokens or estimated_tokens,
+        models=(response.model_name or requested_model,),
     )
-    cut_off = response.finish_reason == "length"
     return ModelReply(
-        calls, usage, cut_off, size + 20 * len(calls), response, response.usage.cache_write_tokens
+        calls=calls,
+        usage=usage,
+        cut_off=response.finish_reason == "length",
+        size=estimated_tokens + _TOKENS_AROUND_A_CALL * len(calls),
+        original=response,
+        cache_writes=response.usage.cache_write_tokens,
     )

@@ -1,17 +1,47 @@
-"""What the loop needs of a model. Importing this costs nothing; `wire` is slow to import."""
+"""The interface to a model: its spec, requests, replies and errors. No provider's SDK is imported here."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+Provider = Literal["anthropic", "openai", "compatible", "gemini", "azure", "bedrock"]
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """Which model to call, where, and with what key."""
+
+    provider: Provider
+    name: str
+    url: str | None = None
+    key: str | None = field(default=None, repr=False)
+    context_tokens: int | None = None
+    region: str | None = None
 
 
 class ModelError(Exception):
-    """A call failed for good. The message is fit to publish."""
+    """A model call failed. One that `Model.reply` raises is final, and its message is fit to publish."""
+
+
+class RetryableModelError(ModelError):
+    """A failure that may pass: 429, 5xx, a lost connection."""
+
+    max_attempts = 5
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # the seconds that the provider asked us to wait
+
+
+class RateLimited(RetryableModelError):
+    max_attempts = 9  # enough pauses to outlast a limit by the minute
 
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens and cost of one or more model calls."""
+
     calls: int = 0
     input_tokens: int = 0
     cached_tokens: int = 0  # the part of the input that the provider had cached
@@ -25,20 +55,22 @@ class Usage:
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
-            self.calls + other.calls,
-            self.input_tokens + other.input_tokens,
-            self.cached_tokens + other.cached_tokens,
-            self.output_tokens + other.output_tokens,
-            None if self.cost is None or other.cost is None else self.cost + other.cost,
-            tuple(sorted({*self.models, *other.models})),
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+            models=tuple(sorted({*self.models, *other.models})),
         )
 
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool as it is described to a model."""
+
     name: str
     description: str
-    parameters: dict[str, Any]
+    parameters: dict[str, Any]  # a JSON schema
 
 
 @dataclass(frozen=True)
@@ -60,6 +92,8 @@ class ModelReply:
 
 @dataclass(frozen=True)
 class Prompt:
+    """Our turn in a conversation: text, the results of the model's tool calls, or both."""
+
     text: str = ""
     results: tuple[tuple[ToolCall, str], ...] = ()
 
@@ -75,6 +109,8 @@ class ModelRequest:
 
 
 class Model(Protocol):
+    """What an agent needs of a model."""
+
     @property
     def name(self) -> str: ...
 
@@ -88,5 +124,7 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Models:
+    """The two models that a review uses. They may be the same one."""
+
     capable: Model
     fast: Model

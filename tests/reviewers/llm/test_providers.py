@@ -1,4 +1,4 @@
-"""Each provider's own wire format, against the loopback server."""
+"""Each provider's own request and reply format, against the loopback server."""
 
 import json
 import os
@@ -6,13 +6,16 @@ from dataclasses import replace
 
 import pytest
 
-from reviewers.llm.endpoint import ModelSpec
+from reviewers.llm.model import ModelSpec
 from tests.fakes.model import Raw, call, completion, diligent, finish
 
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated", "ignore:The `max_retries`")
 
-KEY, THOUGHT, SIGNATURE = "our-key", "private reasoning", "c2lnbmVk"
-READ, FINISH = ("read_file", {"path": "a.py"}), ("finish", {"summary": "Halves."})
+KEY = "our-key"
+THOUGHT = "private reasoning"
+SIGNATURE = "c2lnbmVk"
+READ = ("read_file", {"path": "a.py"})
+FINISH = ("finish", {"summary": "Halves."})
 
 
 @pytest.fixture(autouse=True)
@@ -26,16 +29,16 @@ def no_other_credentials(monkeypatch):
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
 
 
-def address(engine, provider, name, path=""):
+def model_spec(engine, provider, name, path=""):
     return ModelSpec(provider, name, engine.model.url.removesuffix("/v1") + path, KEY, region="us-east-1")
 
 
-async def converse(engine, endpoint, answer):
-    """A busy answer, a lookup, then `finish`. Returns the last request and the report."""
+async def converse(engine, spec, answer):
+    """Run a review whose model is busy, reads a file, then finishes. Return its last request and report."""
     busy = Raw({"error": {"code": 503, "message": "busy"}}, 503, {"Retry-After": 0})
     answers = iter([lambda r: busy, lambda r: answer(r, *READ), lambda r: answer(r, *FINISH)])
     engine.model.script = lambda request: next(answers)(request)
-    report = await engine.review(capable=endpoint)
+    report = await engine.review(capable=spec)
 
     assert (report.status, report.summary, report.usage.calls) == ("complete", "Halves.", 2), report.files
     assert THOUGHT not in repr(report) + repr(engine.events)
@@ -54,11 +57,9 @@ async def test_anthropic_is_cached_and_gets_its_signed_thinking_back(small):
         message = {"id": "m", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5-20250929"}
         return Raw(message | {"content": content, "stop_reason": "tool_use", "usage": usage})
 
-    request, report = await converse(small, address(small, "anthropic", "claude-sonnet-4-5"), answer)
-    assert (request.path.partition("?")[0], request.headers["authorization"]) == (
-        "/v1/messages",
-        f"Bearer {KEY}",
-    )
+    request, report = await converse(small, model_spec(small, "anthropic", "claude-sonnet-4-5"), answer)
+    assert request.path.partition("?")[0] == "/v1/messages"
+    assert request.headers["authorization"] == f"Bearer {KEY}"
     assert request.messages[1]["content"][0] == thinking
     assert request.messages[2]["content"][0]["tool_use_id"] == "t1"
     assert "cache_control" in json.dumps([request.body["system"], request.body["tools"]])
@@ -80,8 +81,9 @@ async def test_chat_completions(small, provider, path, cap):
     def answer(request, name, arguments):
         return [call(name, **arguments)]
 
-    request, report = await converse(small, address(small, provider, "gpt-4.1", path), answer)
-    assert (request.path, request.headers["authorization"]) == (f"{path}/chat/completions", f"Bearer {KEY}")
+    request, report = await converse(small, model_spec(small, provider, "gpt-4.1", path), answer)
+    assert request.path == f"{path}/chat/completions"
+    assert request.headers["authorization"] == f"Bearer {KEY}"
     assert request.body[cap] == 8192 and "temperature" not in request.body
     assert request.body.get("tool_choice", "auto") == "auto"
     assert report.usage.cost > 0
@@ -97,7 +99,7 @@ async def test_openai_reasoning_models_use_responses_and_get_their_reasoning_bac
         usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
         return Raw(response | {"status": "completed", "output": [reasoning, use], "usage": usage})
 
-    request, _ = await converse(small, address(small, "openai", "gpt-5.6", "/v1"), answer)
+    request, _ = await converse(small, model_spec(small, "openai", "gpt-5.6", "/v1"), answer)
     assert (request.path, request.body["max_output_tokens"]) == ("/v1/responses", 8192)
     assert reasoning in request.body["input"]
     assert request.body["input"][-1]["call_id"] == "c1"
@@ -110,7 +112,7 @@ async def test_gemini_gets_its_thought_signature_back(small):
         usage = {"promptTokenCount": 100, "candidatesTokenCount": 10}
         return Raw({"candidates": [candidate], "usageMetadata": usage, "modelVersion": "gemini-2.5-pro"})
 
-    request, report = await converse(small, address(small, "gemini", "gemini-2.5-pro"), answer)
+    request, report = await converse(small, model_spec(small, "gemini", "gemini-2.5-pro"), answer)
     assert request.path == "/v1beta/models/gemini-2.5-pro:generateContent"
     assert request.headers["x-goog-api-key"] == KEY
     assert request.body["contents"][1]["parts"][0]["thoughtSignature"] == SIGNATURE
@@ -129,7 +131,7 @@ async def test_bedrock_is_cached_and_gets_its_signed_thinking_back(small, monkey
         return Raw({"output": output, "stopReason": "tool_use", "usage": usage})
 
     name = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
-    request, report = await converse(small, replace(address(small, "bedrock", name), key=None), answer)
+    request, report = await converse(small, replace(model_spec(small, "bedrock", name), key=None), answer)
     assert request.path == f"/model/{name.replace(':', '%3A')}/converse"
     assert request.headers["authorization"].startswith("AWS4-HMAC-SHA256 Credential=our-id/")
     assert request.messages[1]["content"][0] == thinking and "cachePoint" in request.text
