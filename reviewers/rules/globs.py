@@ -12,16 +12,20 @@ _WINDOWS_SEPARATOR = re.compile(r"(?<=[\w.*])\\(?![\[\] ])")
 _MAX_CHOICES = 200
 
 
-def items_in(text: str) -> list[str]:
-    """One to a line or between commas. Lines that start with # are comments."""
-    lines = (line for line in text.split("\n") if not line.lstrip().startswith("#"))
-    return [item.strip() for line in lines for item in _ITEM.findall(line) if item.strip()]
+def split_items(text: str) -> list[str]:
+    """Split a list written one item to a line, or with commas. Lines that start with # are comments."""
+    items = []
+    for line in text.split("\n"):
+        if not line.lstrip().startswith("#"):
+            items += [item.strip() for item in _ITEM.findall(line)]
+    return [item for item in items if item]
 
 
-def patterns_of(glob: str) -> list[str]:
-    """Raises ValueError for one that cannot be matched."""
-    glob = re.sub(r"^(!?)\./", r"\1/", _WINDOWS_SEPARATOR.sub("/", glob))
-    patterns = list(islice(_expand(glob), _MAX_CHOICES))
+def to_patterns(glob: str) -> list[str]:
+    """Turn a glob into .gitignore patterns. Raises ValueError for one that cannot be matched."""
+    glob = _WINDOWS_SEPARATOR.sub("/", glob)
+    glob = re.sub(r"^(!?)\./", r"\1/", glob)  # .gitignore writes `./docs` as `/docs`
+    patterns = list(islice(_expand_braces(glob), _MAX_CHOICES))
     try:
         GitIgnoreSpec.from_lines(patterns)
     except (ValueError, re.error) as error:
@@ -29,9 +33,11 @@ def patterns_of(glob: str) -> list[str]:
     return patterns
 
 
-def _expand(glob: str) -> Iterator[str]:
-    if not (braces := _BRACES.search(glob)):
+def _expand_braces(glob: str) -> Iterator[str]:
+    """Turn `*.{md,txt}` into `*.md` and `*.txt`."""
+    braces = _BRACES.search(glob)
+    if not braces:
         yield glob
         return
     for choice in braces[1].split(","):
-        yield from _expand(glob[: braces.start()] + choice.strip() + glob[braces.end() :])
+        yield from _expand_braces(glob[: braces.start()] + choice.strip() + glob[braces.end() :])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from reviewers.base.config import Size
 from reviewers.git.snapshot import Snapshot
@@ -17,56 +17,82 @@ _NEAR_MISS = re.compile(
 )
 
 
+class EffectiveValue(NamedTuple):
+    value: Any
+    source: str  # where the value came from, in words for the user
+
+
 @dataclass(frozen=True)
 class EffectiveRules:
+    """The rules once all layers are combined, and where each value came from."""
+
     rules: Rules
     gate: Size
-    settings: dict[str, tuple[Any, str]]  # by dotted key: the value and where it came from
+    settings: dict[str, EffectiveValue]  # by dotted key
 
 
 def is_meant_as_rules(path: str) -> bool:
-    """The rules file itself, or a near miss of its place, name or ending."""
+    """Whether a path is the rules file, or a near miss of its folder, name or ending."""
+    if _NEAR_MISS.fullmatch(path):
+        return True
     folder, _, name = path.rpartition("/")
-    misspelt = folder == ".github" and get_close_matches(name.partition(".")[0].lower(), ["linepin"], 1, 0.8)
-    return bool(_NEAR_MISS.fullmatch(path) or (misspelt and name.endswith((".yml", ".yaml"))))
+    if folder != ".github" or not name.endswith((".yml", ".yaml")):
+        return False
+    stem = name.partition(".")[0].lower()
+    return bool(get_close_matches(stem, ["linepin"], cutoff=0.8))
 
 
 def rules_file(snapshot: Snapshot) -> RulesLayer | None:
+    """Read the snapshot's rules file, if it has one. A misnamed one is an error, never silently ignored."""
     present = [path for path in RULES_FILES if path in snapshot]
     if len(present) > 1:
         raise RulesError(f"both {' and '.join(present)} exist; keep one")
     if present:
         return parse_rules(present[0], snapshot.raw(present[0]) or b"")
-    if miss := next((path for path in snapshot.paths if is_meant_as_rules(path)), None):
-        raise RulesError(f"{miss} is not read; rename it to {RULES_FILES[0]}")
+    for path in snapshot.paths:
+        if is_meant_as_rules(path):
+            raise RulesError(f"{path} is not read; rename it to {RULES_FILES[0]}")
     return None
 
 
 def combine(layers: Sequence[RulesLayer | None], operator_gate: Size) -> EffectiveRules:
-    """Later layers win, key by key."""
-    caps = {f"gate.{name}": limit for name, limit in asdict(operator_gate).items()} | {
-        "max_comments": MAX_COMMENTS
-    }
-    settings = {
-        key: (caps.get(key, value), "default") for key, value in _dotted(Rules().model_dump()).items()
-    }
-    settings |= {key: (caps[key], "the operator") for key in caps if key.startswith("gate.")}
+    """Merge the layers over the defaults. Later layers win, key by key, up to the operator's limits."""
+    gate_limits = _flatten({"gate": asdict(operator_gate)})
+    limits = gate_limits | {"max_comments": MAX_COMMENTS}
+    defaults = _flatten(Rules().model_dump())
+
+    settings = {key: EffectiveValue(value, "default") for key, value in defaults.items()}
+    settings |= {key: EffectiveValue(limit, "the operator") for key, limit in gate_limits.items()}
     for layer in filter(None, layers):
-        for key, value in _dotted(layer.values).items():
-            capped = key in caps and value > caps[key]
-            settings[key] = (
-                (caps[key], f"the operator's limit; {layer.source} asks for more")
-                if capped
-                else (value, layer.source)
-            )
+        for key, value in _flatten(layer.values).items():
+            if key in limits and value > limits[key]:
+                source = f"the operator's limit; {layer.source} asks for more"
+                settings[key] = EffectiveValue(limits[key], source)
+            else:
+                settings[key] = EffectiveValue(value, layer.source)
+
+    values = _unflatten({key: setting.value for key, setting in settings.items()})
+    return EffectiveRules(Rules.model_validate(values), Size(**values["gate"]), settings)
+
+
+def _flatten(values: dict[str, Any]) -> dict[str, Any]:
+    """Turn `{"gate": {"files": 5}}` into `{"gate.files": 5}`. Keys outside any section come first."""
+    top_level = {}
+    in_sections = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            in_sections.update({f"{key}.{name}": inner for name, inner in value.items()})
+        else:
+            top_level[key] = value
+    return top_level | in_sections
+
+
+def _unflatten(values: dict[str, Any]) -> dict[str, Any]:
     nested: dict[str, Any] = {}
-    for key, (value, _) in settings.items():
+    for key, value in values.items():
         section, _, name = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[name] = value
-    return EffectiveRules(Rules.model_validate(nested), Size(**nested["gate"]), settings)
-
-
-def _dotted(values: dict[str, Any]) -> dict[str, Any]:
-    sections = {key: value for key, value in values.items() if isinstance(value, dict)}
-    inner = {f"{key}.{name}": value for key, section in sections.items() for name, value in section.items()}
-    return {key: value for key, value in values.items() if key not in sections} | inner
+        if section:
+            nested.setdefault(section, {})[name] = value
+        else:
+            nested[name] = value
+    return nested

@@ -6,36 +6,39 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, Confi
 
 from reviewers.base.config import Depth
 from reviewers.findings.finding import FailOn
-from reviewers.rules.globs import items_in, patterns_of
+from reviewers.rules.globs import split_items, to_patterns
 
 MAX_COMMENTS = 20
 
 
-def _globs(globs: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(pattern for glob in globs for pattern in patterns_of(glob))
+def _to_all_patterns(globs: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(pattern for glob in globs for pattern in to_patterns(glob))
 
 
-def _listed(value: Any) -> Any:
-    return items_in(value) if isinstance(value, str) else value
+def _split_if_text(value: Any) -> Any:
+    return split_items(value) if isinstance(value, str) else value
 
 
-def _instructions(value: Any) -> Any:
+def _expand_instructions(value: Any) -> Any:
+    """Accept one instruction in place of a list, and bare text in place of `text: ...`."""
     items = value if isinstance(value, list | tuple) else [value]
     return [{"text": item} if isinstance(item, str) else item for item in items]
 
 
-def _switch(value: Any) -> Any:
+def _expand_switch(value: Any) -> Any:
+    """Accept `auto_review: false` in place of `enabled: false` under it."""
     return {"enabled": value} if isinstance(value, str | bool) else value
 
 
-def _word(value: Any) -> Any:
+def _normalise_choice(value: Any) -> Any:
+    """Accept a choice in any case, and the usual synonyms of "never"."""
     word = value.strip().lower() if isinstance(value, str) else value
     return "never" if word in ("none", "false", "off", "no") else word
 
 
-_AnyCase = BeforeValidator(_word)
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
-Globs = Annotated[Names, AfterValidator(_globs)]
+_AnyCase = BeforeValidator(_normalise_choice)
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_if_text, json_schema_input_type=str | list[str])]
+Globs = Annotated[Names, AfterValidator(_to_all_patterns)]
 Count = Annotated[int, Field(ge=0)]
 
 
@@ -64,8 +67,10 @@ class Gate(_Section):
     commits: Count | None = None
 
 
-_Instructions = BeforeValidator(_instructions, json_schema_input_type=str | list[PathInstruction | str])
-_Switch = BeforeValidator(_switch, json_schema_input_type=AutoReview | bool)
+_Instructions = BeforeValidator(
+    _expand_instructions, json_schema_input_type=str | list[PathInstruction | str]
+)
+_Switch = BeforeValidator(_expand_switch, json_schema_input_type=AutoReview | bool)
 
 
 class Rules(_Section):

@@ -41,7 +41,8 @@ def test_apply_to_is_read_as_teams_write_it(change_of, header):
     change = change_of({name: f"\ufeff---\r\n{header}\r\n---\r\nNo any.\r\n"}, {"src/a.tsx": "a\n"})
 
     assert [rule.text for rule in instruction_files(change)] == ["No any."]
-    assert (sources_for(change, "src/a.tsx"), sources_for(change, "src/a.py")) == ({name}, set())
+    assert sources_for(change, "src/a.tsx") == {name}
+    assert sources_for(change, "src/a.py") == set()
 
 
 def test_a_copy_is_sent_once(change_of):
