@@ -9,9 +9,9 @@ from reviewers.agent.context import AgentContext
 from reviewers.agent.roles import ANSWERER
 from reviewers.agent.state import AgentState
 from reviewers.base.text import shorten
-from reviewers.findings.anchor import relocate
 from reviewers.findings.excerpts import cited_code
 from reviewers.findings.finding import Finding
+from reviewers.findings.relocate import relocate
 from reviewers.review.tools import Answer
 from reviewers.subagents.dispatch import Dispatch
 from reviewers.subagents.run import run_agent

@@ -1,4 +1,4 @@
-"""The model quotes code; this finds the lines."""
+"""Pinning a finding to lines: the model quotes code, and this finds where the quote is."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,111 +11,126 @@ from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import FileDiff, Side
 
-_DIFF_PREFIX = re.compile(r"^(\d+[+ ]?|[+ ])")
+_DIFF_PREFIX = re.compile(r"^(\d+[+ ]?|[+ ])")  # the line number and sign of a row in our diffs
+
+DiffLines = set[tuple[Side, int | None]]
 
 
 class Anchor(NamedTuple):
+    """The range of lines where a quote was found."""
+
     side: Side
     start: int
     end: int
     whole: bool  # the quote holds these lines in full
 
+    def touches(self, lines: DiffLines) -> bool:
+        return any((self.side, number) in lines for number in range(self.start, self.end + 1))
+
+
+class _Reading(NamedTuple):
+    """One way to understand a quote: the lines of code that it means, and the sides to look on."""
+
+    sides: tuple[Side, ...]
+    lines: list[str]
+
 
 def find_quote(
-    change: Change, path: str, quote: str, near: int | None = None, pieces: Sequence[FileDiff] = ()
+    change: Change, path: str, quote: str, near: int | None = None, chunks: Sequence[FileDiff] = ()
 ) -> Anchor | None:
-    """The best place for a quote: the line that the model named, else changed code in its own unit."""
-    file = change.by_path.get(path)
-    own = [piece for piece in pieces if piece.path == path] or ([file] if file else [])
-    changed, shown = _line_numbers(own, "+-"), _line_numbers(own, "+- ")
+    """Find the lines of a file that a quote was copied from.
 
-    def merit(anchor: Anchor) -> tuple[bool, bool, bool, bool, bool, int]:
-        right = anchor.side == "RIGHT"
+    Of several matches, the one at line `near` wins, then one in changed code. `chunks` are the
+    parts of the diff that the model was given; without any for this file, its whole diff counts.
+    """
+    diffs = [chunk for chunk in chunks if chunk.path == path]
+    if not diffs and path in change.by_path:
+        diffs = [change.by_path[path]]
+    changed = diff_lines(diffs, "+-")
+    shown = diff_lines(diffs, "+- ")
+
+    def preference(anchor: Anchor) -> tuple[int, ...]:
+        in_new_code = anchor.side == "RIGHT"
+        at_named_line = in_new_code and near is not None and anchor.start <= near <= anchor.end
+        distance = abs(anchor.start - (near or 0))
         return (
-            right and near is not None and anchor.start <= near <= anchor.end,
-            _touches(anchor, changed),
-            _touches(anchor, shown),
-            right,
+            at_named_line,
+            anchor.touches(changed),
+            anchor.touches(shown),
+            in_new_code,
             anchor.whole,
-            -abs(anchor.start - (near or 0)),
+            -distance,
         )
 
-    for sides, lines in _readings(split_lines(quote)):
-        if anchors := [anchor for side in sides for anchor in _occurrences(change, path, side, lines)]:
-            return max(anchors, key=merit)
+    for reading in _readings(split_lines(quote)):
+        anchors = []
+        for side in reading.sides:
+            anchors += find_matches(change, path, side, reading.lines)
+        if anchors:
+            return max(anchors, key=preference)
     return None
 
 
 def pin(finding: Finding, change: Change, anchor: Anchor) -> Finding:
+    """Put the finding at the anchor, and record the code there so that it can be found again."""
     lines = change.lines(finding.path, anchor.side)
-    code = "\n".join(lines[anchor.start - 1 : anchor.end])
-    above = _above(lines, anchor.start)
     return replace(
-        finding, side=anchor.side, start_line=anchor.start, line=anchor.end, code=code, above=above
+        finding,
+        side=anchor.side,
+        start_line=anchor.start,
+        line=anchor.end,
+        code="\n".join(lines[anchor.start - 1 : anchor.end]),
+        above=digest_above(lines, anchor.start),
     )
 
 
-def relocate(finding: Finding, change: Change) -> Finding | None:
-    """The finding where its code is now, in its own file or moved to another; None if that is gone."""
-    code = split_lines(finding.code)
-    for path in dict.fromkeys([finding.path, *change.by_path]):
-        file, moved = change.by_path.get(path), path != finding.path
-        if moved and not (file and file.hunks) and not (file and file.old_path == finding.path):
-            continue
-        anchors = [anchor for anchor in _occurrences(change, path, finding.side, code) if anchor.whole]
-        changed = _line_numbers([file], "+-") if file and anchors else set()
-        if moved and file and file.old_path != finding.path:
-            anchors = [anchor for anchor in anchors if _touches(anchor, changed)]
-        if anchors:
-            lines = change.lines(path, finding.side)
-            best = max(
-                anchors,
-                key=lambda a: (
-                    _above(lines, a.start) == finding.above,
-                    _touches(a, changed),
-                    -abs(a.start - finding.start_line),
-                ),
-            )
-            placed = pin(replace(finding, path=path), change, best)
-            return replace(placed, committable=finding.committable and placed.code == finding.code)
-    return None
+def find_matches(change: Change, path: str, side: Side, quote: list[str]) -> list[Anchor]:
+    """Find every match of the quoted lines in a file, ignoring white space and blank lines.
 
-
-def _readings(lines: list[str]) -> Iterator[tuple[tuple[Side, ...], list[str]]]:
-    """The quote as given, then as rows copied from our diff with their numbers and signs."""
-    yield ("RIGHT", "LEFT"), lines
-    yield ("RIGHT",), [_DIFF_PREFIX.sub("", line) for line in lines if not line.startswith("-")]
-    yield ("LEFT",), [line[1:] if line.startswith("-") else _DIFF_PREFIX.sub("", line) for line in lines]
-
-
-def _occurrences(change: Change, path: str, side: Side, quote: list[str]) -> list[Anchor]:
-    """Matches that ignore white space and blank lines. Old code counts only where it was removed."""
-    file, wanted = change.by_path.get(path), [text for line in quote if (text := squeeze(line))]
+    Old code counts only where it was removed.
+    """
+    file = change.by_path.get(path)
+    wanted = [text for text in map(squeeze, quote) if text]
     if not wanted or (side == "LEFT" and not file):
         return []
-    rows = [(n, text) for n, line in enumerate(change.lines(path, side), 1) if (text := squeeze(line))]
+    squeezed = list(map(squeeze, change.lines(path, side)))
+    numbers = [number for number, text in enumerate(squeezed, 1) if text]
+    texts = [text for text in squeezed if text]
+
     anchors = []
-    for index in range(len(rows) - len(wanted) + 1):
-        if wanted[0] not in rows[index][1]:
+    for first in range(len(texts) - len(wanted) + 1):
+        if wanted[0] not in texts[first]:
             continue
-        found = [text for _, text in rows[index : index + len(wanted)]]
-        ends_fit = found[0].endswith(wanted[0]) and found[-1].startswith(wanted[-1])
-        if len(wanted) == 1 or (ends_fit and found[1:-1] == wanted[1:-1]):
-            anchors.append(Anchor(side, rows[index][0], rows[index + len(wanted) - 1][0], found == wanted))
+        last = first + len(wanted) - 1
+        found = texts[first : last + 1]
+        if len(wanted) == 1 or _spans(wanted, found):
+            anchors.append(Anchor(side, numbers[first], numbers[last], whole=found == wanted))
     if side == "LEFT" and file and anchors:
-        removed = _line_numbers([file], "-")
-        return [anchor for anchor in anchors if _touches(anchor, removed)]
+        removed = diff_lines([file], "-")
+        return [anchor for anchor in anchors if anchor.touches(removed)]
     return anchors
 
 
-def _line_numbers(files: Sequence[FileDiff], kinds: str) -> set[tuple[Side, int | None]]:
+def diff_lines(files: Sequence[FileDiff], kinds: str) -> DiffLines:
+    """The side and line number of each row of these kinds."""
     rows = (row for file in files for row in file.rows(kinds))
     return {("LEFT", row.old) if row.kind == "-" else ("RIGHT", row.new) for row in rows}
 
 
-def _touches(anchor: Anchor, lines: set[tuple[Side, int | None]]) -> bool:
-    return any((anchor.side, number) in lines for number in range(anchor.start, anchor.end + 1))
-
-
-def _above(lines: list[str], start: int) -> str:
+def digest_above(lines: list[str], start: int) -> str:
+    """Hash the three lines above line `start`, which tell copies of the same code apart."""
     return digest([squeeze(line) for line in lines[max(0, start - 4) : start - 1]])
+
+
+def _readings(lines: list[str]) -> Iterator[_Reading]:
+    """Read the quote as it is given, then as rows copied from our diff with their numbers and signs."""
+    yield _Reading(("RIGHT", "LEFT"), lines)
+    new_code = [_DIFF_PREFIX.sub("", line) for line in lines if not line.startswith("-")]
+    yield _Reading(("RIGHT",), new_code)
+    old_code = [line[1:] if line.startswith("-") else _DIFF_PREFIX.sub("", line) for line in lines]
+    yield _Reading(("LEFT",), old_code)
+
+
+def _spans(quote: list[str], lines: list[str]) -> bool:
+    """Whether a quote of several lines matches these. It may start and end in the middle of a line."""
+    return lines[0].endswith(quote[0]) and lines[-1].startswith(quote[-1]) and lines[1:-1] == quote[1:-1]

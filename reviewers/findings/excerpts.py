@@ -4,61 +4,94 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from typing import NamedTuple
 
 from reviewers.base.text import shorten
 from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
-from reviewers.git.diff import FileDiff, Row, Side
+from reviewers.git.diff import FileDiff, Hunk, Row, Side
 
-_CITED = re.compile(r"([\w./@+-]{1,200}\.\w+):(\d{1,7})")
-_AROUND_A_DEFECT, _AROUND_A_REMARK, _AROUND_A_CITATION = 14, 3, 6
+_PATH_AND_LINE = re.compile(r"([\w./@+-]{1,200}\.\w+):(\d{1,7})")
+_MAX_CITATIONS = 3  # in one finding's body
+_ROWS_AROUND_A_DEFECT = 14
+_ROWS_AROUND_A_REMARK = 3
+_ROWS_AROUND_A_CITATION = 6
+
+
+class _CitedLines(NamedTuple):
+    side: Side
+    start: int
+    end: int
+    margin: int  # the rows to show before and after
 
 
 def cited_code(change: Change, findings: Sequence[Finding]) -> Iterator[str]:
-    """The rows around each finding and each path:line that it names, changes marked."""
-    places: dict[str, list[tuple[Side, int, int, int]]] = defaultdict(list)
-    for finding in findings:
-        margin = _AROUND_A_DEFECT if finding.is_defect else _AROUND_A_REMARK
-        places[finding.path].append((finding.side, finding.start_line, finding.line, margin))
-        for name, line in _CITED.findall(finding.body)[:3]:
-            if path := _cited_path(change, name):
-                places[path].append(("RIGHT", int(line), int(line), _AROUND_A_CITATION))
-    for path, spans in places.items():
+    """Render the code around each finding and each path:line that it names, as one diff for each file."""
+    for path, cited in _cited_lines_by_path(change, findings).items():
         file = change.by_path.get(path) or FileDiff(path, path, "unchanged")
-        rows = list(_whole_file(change, file))
-        index = {
-            (side, row.number(side)): at
-            for side in {span[0] for span in spans}
-            for at, row in enumerate(rows)
-        }
-        wanted = {
-            at
-            for side, start, end, margin in spans
-            if (side, start) in index and (side, end) in index
-            for at in range(
-                max(0, index[side, start] - margin), min(len(rows), index[side, end] + margin + 1)
-            )
-        }
-        runs = groupby(enumerate(sorted(wanted)), lambda pair: pair[1] - pair[0])
-        hunks = tuple(
-            tuple(rows[at]._replace(text=shorten(rows[at].text, 400)) for _, at in run) for _, run in runs
-        )
+        rows = list(_rows_with_full_context(change, file))
+        hunks = _group_into_hunks(rows, _indexes_to_show(rows, cited))
         yield replace(file, hunks=hunks).render()
 
 
-def _whole_file(change: Change, file: FileDiff) -> Iterator[Row]:
-    """The diff with all its context."""
-    lines, shown = change.lines(file.path), 0
-    for row in (*file.rows(), Row("", "", None, len(lines) + 1)):
-        if row.new:
-            yield from (Row(" ", lines[n - 1], None, n) for n in range(shown + 1, row.new))
-            shown = row.new
-        if row.kind:
-            yield row
+def _cited_lines_by_path(change: Change, findings: Sequence[Finding]) -> dict[str, list[_CitedLines]]:
+    cited = defaultdict(list)
+    for finding in findings:
+        margin = _ROWS_AROUND_A_DEFECT if finding.is_defect else _ROWS_AROUND_A_REMARK
+        cited[finding.path].append(_CitedLines(finding.side, finding.start_line, finding.line, margin))
+        for name, line in _PATH_AND_LINE.findall(finding.body)[:_MAX_CITATIONS]:
+            if path := _resolve_path(change, name):
+                cited[path].append(_CitedLines("RIGHT", int(line), int(line), _ROWS_AROUND_A_CITATION))
+    return cited
 
 
-def _cited_path(change: Change, name: str) -> str | None:
+def _resolve_path(change: Change, name: str) -> str | None:
+    """The file that a full path, or the end of one, stands for. Changed files come first."""
     if name in change.head:
         return name
-    return next((path for path in (*change.by_path, *change.head.paths) if path.endswith(f"/{name}")), None)
+    paths = (*change.by_path, *change.head.paths)
+    return next((path for path in paths if path.endswith(f"/{name}")), None)
+
+
+def _rows_with_full_context(change: Change, file: FileDiff) -> Iterator[Row]:
+    """The diff's rows, with every unchanged line of the file filled in around them."""
+    lines = change.lines(file.path)
+
+    def unchanged(start: int, stop: int) -> Iterator[Row]:
+        return (Row(" ", lines[number - 1], None, number) for number in range(start, stop))
+
+    next_line = 1
+    for row in file.rows():
+        if row.new:
+            yield from unchanged(next_line, row.new)
+            next_line = row.new + 1
+        yield row
+    yield from unchanged(next_line, len(lines) + 1)
+
+
+def _indexes_to_show(rows: list[Row], cited: list[_CitedLines]) -> set[int]:
+    """The indexes of the cited rows and their margins. Lines that the file lacks are left out."""
+    index_by_line = {}
+    for side in {lines.side for lines in cited}:
+        index_by_line[side] = {row.number(side): index for index, row in enumerate(rows)}
+
+    shown: set[int] = set()
+    for lines in cited:
+        first = index_by_line[lines.side].get(lines.start)
+        last = index_by_line[lines.side].get(lines.end)
+        if first is not None and last is not None:
+            start = max(0, first - lines.margin)
+            stop = min(len(rows), last + lines.margin + 1)
+            shown.update(range(start, stop))
+    return shown
+
+
+def _group_into_hunks(rows: list[Row], indexes: set[int]) -> tuple[Hunk, ...]:
+    """Make a hunk of each run of consecutive indexes. Very long rows are shortened."""
+    hunks: list[list[Row]] = []
+    for index in sorted(indexes):
+        if index - 1 not in indexes:
+            hunks.append([])
+        row = rows[index]
+        hunks[-1].append(row._replace(text=shorten(row.text, 400)))
+    return tuple(map(tuple, hunks))

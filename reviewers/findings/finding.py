@@ -1,3 +1,5 @@
+"""A finding: one problem that a review reports, with its place and severity."""
+
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -11,10 +13,12 @@ FindingState = Literal["open", "fixed", "dismissed", "withdrawn"]
 
 @dataclass(frozen=True)
 class Finding:
+    """A problem at a range of lines. Stored as JSON, so its fields keep their names and order."""
+
     path: str
     side: Side
     start_line: int
-    line: int
+    line: int  # the last line of the range
     severity: Severity
     title: str
     body: str
@@ -37,7 +41,7 @@ class Finding:
 
     @property
     def is_remark(self) -> bool:
-        """One optional line, all in its title."""
+        """Whether this is a minor comment that its title says in full."""
         return not self.is_defect and not self.body
 
     @property
@@ -46,21 +50,25 @@ class Finding:
 
     @property
     def owner(self) -> str:
+        """The changed file whose review raised this finding."""
         return self.cause or self.path
 
     @property
     def rank(self) -> tuple[int, str, int]:
+        """A sort key: the most severe first, then by file and line."""
         return SEVERITIES.index(self.severity), self.path, self.start_line
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
 
     def overlaps(self, other: "Finding") -> bool:
-        same_text = (self.path, self.side) == (other.path, other.side)
-        return same_text and self.start_line <= other.line and other.start_line <= self.line
+        same_file = self.path == other.path and self.side == other.side
+        return same_file and self.start_line <= other.line and other.start_line <= self.line
 
 
 @dataclass(frozen=True)
 class Dropped:
+    """A finding that the review left out, and why."""
+
     finding: Finding
     reason: str

@@ -1,59 +1,119 @@
-"""Relocating findings together, so that those on copies of the same code stay apart."""
+"""Finding where the code of earlier findings is now, after the change has moved on."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from reviewers.base.text import squeeze
+from reviewers.base.text import split_lines, squeeze
 from reviewers.change.change import Change
-from reviewers.findings.anchor import Anchor, pin, relocate
+from reviewers.findings.anchor import Anchor, diff_lines, digest_above, find_matches, pin
 from reviewers.findings.finding import Finding
 
 _MAX_COPIES = 50
-Spot = tuple[str, int]
+
+# Findings on the same code in one file: each as it was, mapped to where it was relocated on its own.
+_Moves = dict[Finding, Finding]
+
+
+class _StartLine(NamedTuple):
+    path: str
+    line: int
+
+
+def relocate(finding: Finding, change: Change) -> Finding | None:
+    """Move a finding to where its code is now, in its own file or another. None if the code is gone."""
+    for path in dict.fromkeys([finding.path, *change.by_path]):
+        if anchor := _best_match_in(path, finding, change):
+            moved = pin(replace(finding, path=path), change, anchor)
+            return replace(moved, committable=finding.committable and moved.code == finding.code)
+    return None
 
 
 def relocate_all(findings: Sequence[Finding], change: Change) -> list[Finding | None]:
-    """Each finding where its code is now, or None if that is gone."""
-    placed = {f: relocate(f, change) for f in findings}
-    groups: dict[object, dict[Finding, Finding]] = defaultdict(dict)
-    for finding, moved in placed.items():
+    """Relocate each finding, so that those on different copies of the same code stay apart."""
+    relocated = {finding: relocate(finding, change) for finding in findings}
+    by_code: dict[object, _Moves] = defaultdict(dict)
+    for finding, moved in relocated.items():
         if moved:
-            groups[moved.path, moved.side, squeeze(moved.code)][finding] = moved
-    for group in groups.values():
-        if len(set(map(_spot, group.values()))) < len(set(map(_spot, group))):
-            copies = _share_out(group, _copies(group, change))
-            for finding, moved in group.items():
-                copy = copies.get(_spot(finding))
-                placed[finding] = pin(moved, change, copy) if copy else None
-    return [placed[finding] for finding in findings]
+            by_code[moved.path, moved.side, squeeze(moved.code)][finding] = moved
+
+    for moves in filter(_have_collided, by_code.values()):
+        assigned = _assign_copies(moves, _find_copies(moves, change))
+        for finding, moved in moves.items():
+            copy = assigned.get(_start_line(finding))
+            relocated[finding] = pin(moved, change, copy) if copy else None
+    return [relocated[finding] for finding in findings]
 
 
-def _copies(group: dict[Finding, Finding], change: Change) -> list[Anchor]:
-    """The places that fit one of these findings equally well."""
-    first = next(iter(group.values()))
+def _best_match_in(path: str, finding: Finding, change: Change) -> Anchor | None:
+    """The best match for a finding's code in one file. In another than its own, only changed lines count."""
+    file = change.by_path.get(path)
+    is_own_file = path == finding.path or (file is not None and file.old_path == finding.path)
+    if not is_own_file and not (file and file.hunks):
+        return None
+    matches = find_matches(change, path, finding.side, split_lines(finding.code))
+    anchors = [anchor for anchor in matches if anchor.whole]
+    if not anchors:
+        return None
+    changed = diff_lines([file], "+-") if file else set()
+    if not is_own_file:
+        anchors = [anchor for anchor in anchors if anchor.touches(changed)]
+    lines = change.lines(path, finding.side)
+
+    def preference(anchor: Anchor) -> tuple[int, ...]:
+        same_lines_above = digest_above(lines, anchor.start) == finding.above
+        distance = abs(anchor.start - finding.start_line)
+        return same_lines_above, anchor.touches(changed), -distance
+
+    return max(anchors, key=preference, default=None)
+
+
+def _have_collided(moves: _Moves) -> bool:
+    """Whether findings that were on different lines have landed on the same one."""
+    before = {_start_line(finding) for finding in moves}
+    after = {_start_line(moved) for moved in moves.values()}
+    return len(after) < len(before)
+
+
+def _find_copies(moves: _Moves, change: Change) -> list[Anchor]:
+    """Find the copies of the code that fit one of these findings equally well, in line order."""
+    first = next(iter(moves.values()))
     opening = squeeze(first.code.partition("\n")[0])
-    lines = [n for n, line in enumerate(change.lines(first.path, first.side), 1) if squeeze(line) == opening]
-    unlike = {finding.above: finding for finding in group}.values()
-    found = (relocate(replace(f, start_line=n), change) for f in unlike for n in lines[:_MAX_COPIES])
-    places = (*group.values(), *(f for f in found if f and f.path == first.path))
-    return sorted({Anchor(f.side, f.start_line, f.line, True) for f in places})
+    lines = change.lines(first.path, first.side)
+    starts = [number for number, line in enumerate(lines, 1) if squeeze(line) == opening]
+
+    # Distance only breaks ties, so relocating from each possible start finds every copy that ties.
+    placements = list(moves.values())
+    one_per_context = {finding.above: finding for finding in moves}
+    for finding in one_per_context.values():
+        for start in starts[:_MAX_COPIES]:
+            moved = relocate(replace(finding, start_line=start), change)
+            if moved and moved.path == first.path:
+                placements.append(moved)
+    return sorted({Anchor(moved.side, moved.start_line, moved.line, whole=True) for moved in placements})
 
 
-def _share_out(group: dict[Finding, Finding], copies: list[Anchor]) -> dict[Spot, Anchor]:
-    spots = sorted(set(map(_spot, group)))
-    if len(spots) == len(copies):
-        return dict(zip(spots, copies, strict=True))
-    # With too few copies left, a closed finding gives way: in doubt, a defect stays open.
-    shared: dict[Spot, Anchor] = {}
-    for finding in sorted(group, key=lambda f: (group[f].above != f.above, f.state != "open")):
-        if copies and _spot(finding) not in shared:
-            shared[_spot(finding)] = nearest = min(
-                copies, key=lambda c: abs(c.start - group[finding].start_line)
-            )
+def _assign_copies(moves: _Moves, copies: list[Anchor]) -> dict[_StartLine, Anchor]:
+    """Give each line that had a finding its own copy of the code, as long as copies last."""
+    old_starts = sorted({_start_line(finding) for finding in moves})
+    if len(old_starts) == len(copies):
+        return dict(zip(old_starts, copies, strict=True))
+
+    def turn_to_choose(finding: Finding) -> tuple[bool, bool]:
+        # With too few copies left, a closed finding gives way: in doubt, a defect stays open.
+        context_changed = moves[finding].above != finding.above
+        return context_changed, finding.state != "open"
+
+    assigned: dict[_StartLine, Anchor] = {}
+    for finding in sorted(moves, key=turn_to_choose):
+        old_start = _start_line(finding)
+        if copies and old_start not in assigned:
+            nearest = min(copies, key=lambda copy: abs(copy.start - moves[finding].start_line))
+            assigned[old_start] = nearest
             copies.remove(nearest)
-    return shared
+    return assigned
 
 
-def _spot(finding: Finding) -> Spot:
-    return finding.path, finding.start_line
+def _start_line(finding: Finding) -> _StartLine:
+    return _StartLine(finding.path, finding.start_line)

@@ -9,43 +9,59 @@ from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.graph.parsing import parses
 
-_LOST = "\N{REPLACEMENT CHARACTER}"
+_UNDECODABLE = "\N{REPLACEMENT CHARACTER}"
 
 
 def with_suggestion(finding: Finding, change: Change, quote: str, suggestion: str, whole: bool) -> Finding:
-    """Attach the suggestion. In any doubt it stays a plain example."""
+    """Attach the suggestion to the finding. In any doubt it is a plain example, not committable.
+
+    `whole` says that the quote holds the finding's lines in full.
+    """
     old = split_lines(finding.code)
-    ending = "\r" if old[0].endswith("\r") else ""
-    # Models often leave the same indentation off both the quote and its replacement.
-    dropped = _indent(old[0]).removesuffix(_indent(quote.lstrip("\r\n")))
-    typed = [line.removesuffix("\r") for line in split_lines(suggestion)]
-    if typed and _indent(typed[0]) == _indent(old[0]):
-        dropped = ""
-    new = [(dropped + line if line else "") + ending for line in typed]
+    new = _fit_to_file(suggestion, quote, first_old_line=old[0])
     if new == old:
         return finding
     committable = whole and finding.side == "RIGHT" and _applies_cleanly(finding, change, old, new)
     return replace(finding, suggestion="\n".join(new), committable=committable)
 
 
+def _fit_to_file(suggestion: str, quote: str, first_old_line: str) -> list[str]:
+    """The suggestion's lines, with the indentation and line ends of the code that they replace."""
+    lines = [line.removesuffix("\r") for line in split_lines(suggestion)]
+    indent = _indent(first_old_line)
+    if lines and _indent(lines[0]) != indent:
+        # Models often leave the same indentation off both the quote and its replacement.
+        missing = indent.removesuffix(_indent(quote.lstrip("\r\n")))
+        lines = [missing + line if line else "" for line in lines]
+    ending = "\r" if first_old_line.endswith("\r") else ""
+    return [line + ending for line in lines]
+
+
 def _applies_cleanly(finding: Finding, change: Change, old: list[str], new: list[str]) -> bool:
     lines = change.lines(finding.path)
     before = "\n".join(lines) + "\n"
     after = "\n".join([*lines[: finding.start_line - 1], *new, *lines[finding.line :]]) + "\n"
-    indents_in_use = {_indent(line)[:1] for line in lines} - {""}
-    return (
-        _LOST not in before
-        and not any(MASK in line for line in [*old, *new])
-        and (not new or _indent(new[0]) == _indent(old[0]))
-        and (not indents_in_use or {_indent(line)[:1] for line in new} - {""} <= indents_in_use)
-        and _balance(before) == _balance(after)
-        and parses(finding.path, os.fsencode(after)) is not False
-    )
+    # Committing would write our stand-in for a byte or a secret into the file.
+    if _UNDECODABLE in before or any(MASK in line for line in [*old, *new]):
+        return False
+    if new and _indent(new[0]) != _indent(old[0]):
+        return False
+    in_use = _indent_characters(lines)
+    if in_use and not _indent_characters(new) <= in_use:
+        return False
+    if _bracket_balance(before) != _bracket_balance(after):
+        return False
+    return parses(finding.path, os.fsencode(after)) is not False  # None: the language has no parser
 
 
 def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _balance(text: str) -> list[int]:
+def _indent_characters(lines: list[str]) -> set[str]:
+    """Which of tab and space these lines start with."""
+    return {line[0] for line in lines if line.startswith((" ", "\t"))}
+
+
+def _bracket_balance(text: str) -> list[int]:
     return [text.count(opening) - text.count(closing) for opening, closing in ("()", "[]", "{}")]

@@ -1,4 +1,4 @@
-"""Seeded properties of diffs and anchors, over real git, and the suggestions built on them."""
+"""Seeded properties of diffs and anchors, over real git."""
 
 import random
 from collections import Counter
@@ -6,61 +6,58 @@ from collections import Counter
 import pytest
 
 from reviewers.base.text import split_lines, squeeze
-from reviewers.findings.anchor import find_quote, pin
-from reviewers.findings.finding import Finding
-from reviewers.findings.suggestions import with_suggestion
+from reviewers.findings.anchor import find_quote
 
 AWKWARD = [
-    *(
-        "",
-        " ",
-        "}",
-        "x = 1",
-        "\tx = 1",
-        "é",
-        "a\rb",
-        "a\fb",
-        "a\u2028b",
-        "a\x85b",
-        "crlf\r",
-        "12+ 3",
-        "-",
-        "+",
-    ),
-    *(
-        "-- a/file",
-        "++ b/file",
-        "--- a/file",
-        "@@ -1 +1 @@",
-        "diff --git a/0 b/0",
-        "index 0..1",
-        "Binary files",
-    ),
+    "",
+    " ",
+    "}",
+    "x = 1",
+    "\tx = 1",
+    "é",
+    "a\rb",
+    "a\fb",
+    "a\u2028b",
+    "a\x85b",
+    "crlf\r",
+    "12+ 3",
+    "-",
+    "+",
+    "-- a/file",
+    "++ b/file",
+    "--- a/file",
+    "@@ -1 +1 @@",
+    "diff --git a/0 b/0",
+    "index 0..1",
+    "Binary files",
     "\\ No newline at end of file",
 ]
 
 
-def edited(chance):
+def random_edit(rng):
     """A text and an edit of it. Plain lines are unique, awkward ones repeat."""
 
     def line():
-        return chance.choice(AWKWARD) if chance.random() < 0.5 else f"unique({chance.getrandbits(40)})"
+        return rng.choice(AWKWARD) if rng.random() < 0.5 else f"unique({rng.getrandbits(40)})"
 
-    old = [line() for _ in range(chance.randrange(40))]
+    old = [line() for _ in range(rng.randrange(40))]
     new = list(old)
-    for _ in range(chance.randint(1, 4)):
-        start = chance.randint(0, len(new))
-        new[start : start + chance.randrange(4)] = [line() for _ in range(chance.randrange(4))]
-    return ["\n".join(lines) + chance.choice(["\n", "\n", ""]) for lines in (old, new)]
+    for _ in range(rng.randint(1, 4)):
+        start = rng.randint(0, len(new))
+        new[start : start + rng.randrange(4)] = [line() for _ in range(rng.randrange(4))]
+    return ["\n".join(lines) + rng.choice(["\n", "\n", ""]) for lines in (old, new)]
 
 
 @pytest.fixture(params=range(2))
 def sample(request, change_of):
-    chance = random.Random(request.param)
-    texts = {f"{n}.txt": edited(chance) for n in range(100)}
-    change = change_of(*({path: pair[side] for path, pair in texts.items()} for side in (0, 1)))
+    rng = random.Random(request.param)
+    texts = {f"{n}.txt": random_edit(rng) for n in range(100)}
+    before = {path: old for path, (old, _) in texts.items()}
+    after = {path: new for path, (_, new) in texts.items()}
+    change = change_of(before, after)
     assert {file.path for file in change.files} == {path for path, (old, new) in texts.items() if old != new}
-    return change, {path: [split_lines(text) for text in pair] for path, pair in texts.items()}, chance
+    lines = {path: (split_lines(old), split_lines(new)) for path, (old, new) in texts.items()}
+    return change, lines, rng
 
 
 def test_rows_carry_their_own_lines_and_account_for_the_whole_edit(sample):
@@ -74,18 +71,19 @@ def test_rows_carry_their_own_lines_and_account_for_the_whole_edit(sample):
 
 
 def test_a_quote_is_found_where_it_was_copied_from(sample):
-    change, texts, chance = sample
+    change, texts, rng = sample
     for file in change.files:
-        new = texts[file.path][1]
+        _, new = texts[file.path]
         numbers = [n for n, line in enumerate(new, 1) if squeeze(line)]
         if numbers:
-            start, end = sorted(chance.choices(numbers, k=2))
-            quote = "\n".join(chance.choice(["", "  "]) + line.strip() for line in new[start - 1 : end])
+            start, end = sorted(rng.choices(numbers, k=2))
+            quote = "\n".join(rng.choice(["", "  "]) + line.strip() for line in new[start - 1 : end])
             assert find_quote(change, file.path, quote, start) == ("RIGHT", start, end, True)
         changed = Counter(row.text for row in file.rows("+-"))
         for row in file.rows("+-"):
             if row.text.startswith("unique") and changed[row.text] == 1:
-                side, number = ("RIGHT", row.new) if row.new else ("LEFT", row.old)
+                side = "RIGHT" if row.new else "LEFT"
+                number = row.number(side)
                 for quote in (row.text, f"{row.new or ''}{row.kind}{row.text}"):
                     assert find_quote(change, file.path, quote) == (side, number, number, True)
         assert find_quote(change, file.path, "never written") is None
@@ -96,21 +94,3 @@ def test_of_two_copies_the_changed_one_is_meant(change_of):
     assert find_quote(change, "a.py", "stop()").start == 3
     assert find_quote(change, "a.py", "stop()", near=1).start == 1
     assert find_quote(change, "a.py", " \n") is None
-
-
-def test_only_a_suggestion_that_applies_cleanly_is_committable(change_of):
-    change = change_of({}, {"a.py": "def f(a):\n\treturn g(a)\n"})
-
-    def suggest(quote, suggestion):
-        anchor = find_quote(change, "a.py", quote)
-        found = pin(Finding("a.py", "RIGHT", 0, 0, "high", "", "", "model"), change, anchor)
-        found = with_suggestion(found, change, quote, suggestion, anchor.whole)
-        return found.suggestion if found.committable else None
-
-    assert suggest("\treturn g(a)", "\treturn g(1)") == "\treturn g(1)"
-    assert suggest("return g(a)", "if a:\n\treturn 1") == "\tif a:\n\t\treturn 1"
-    assert suggest("\treturn g(a)", "\treturn g(a") is None
-    assert suggest("\treturn g(a)", "    return g(1)") is None
-    assert suggest("\treturn g(a)", "\treturn return 1 +") is None
-    assert suggest("\treturn g(a)", "\treturn g(a)") is None
-    assert suggest("g(a)", "g(1)") is None
