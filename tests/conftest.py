@@ -1,3 +1,5 @@
+"""Fixtures that tests of every package use."""
+
 import itertools
 from contextlib import ExitStack
 
@@ -6,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from hypothesis import settings
 
+from reviewers.graph.graph import Graph
 from tests.cli import environment, linepin, model, process  # noqa: F401 (fixtures)
 from tests.postgres import postgres  # noqa: F401 (a fixture)
 from tests.repos import Checkout
@@ -34,7 +37,14 @@ def change_of(tmp_path):
         yield make
 
 
+@pytest.fixture
+def graph_of(change_of):
+    """`graph_of(before, after)` is the code graph of that change."""
+    return lambda before, after: Graph(change_of(before, after))
+
+
 @pytest.fixture(scope="session")
 def pem():
+    """A private key for a GitHub App."""
     key = rsa.generate_private_key(65537, 2048)
     return key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()

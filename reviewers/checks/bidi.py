@@ -6,24 +6,24 @@ from collections.abc import Iterator, Sequence
 
 from reviewers.base.filetypes import is_prose, is_test
 from reviewers.change.change import Change
-from reviewers.checks.problems import Problem, introduced
+from reviewers.checks.introduced import report_introduced
 from reviewers.checks.results import CheckResult
-from reviewers.checks.sources import FileVersion
+from reviewers.checks.scanning import FileVersion, Problem
 from reviewers.findings.finding import Severity
 
 _CONTROL = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _OVERRIDE = "\N{RIGHT-TO-LEFT OVERRIDE}"
 _REVERSING = re.compile("[\N{RIGHT-TO-LEFT EMBEDDING}\N{RIGHT-TO-LEFT ISOLATE}\N{RIGHT-TO-LEFT OVERRIDE}]")
-_MINIFIED = 2000
-_TRANSLATION = re.compile(
+_MINIFIED_LINE_LENGTH = 2000
+_TRANSLATION_PATH = re.compile(
     r"\.(pot?|xliff?|xlf|xtb|arb|ftl|resx|strings|xcstrings|properties|srt|vtt|csv|tsv)$"
     r"|(^|/)(locales?|i18n|l10n|lang|languages|translations?|values-[\w-]+)/",
     re.IGNORECASE,
 )
 
 
-def check(change: Change) -> Iterator[CheckResult]:
-    return introduced(change, "bidi", lambda source: _has_controls(source.text), _scan)
+def check_bidi(change: Change) -> Iterator[CheckResult]:
+    return report_introduced(change, "bidi", wants=lambda source: _has_controls(source.text), scan=_scan)
 
 
 def _has_controls(text: str) -> bool:
@@ -32,22 +32,25 @@ def _has_controls(text: str) -> bool:
 
 def _scan(sources: Sequence[FileVersion]) -> Iterator[Problem]:
     for source in sources:
-        for_people = is_prose(source.path) or _TRANSLATION.search(source.path)
+        is_code = not is_prose(source.path) and not _TRANSLATION_PATH.search(source.path)
         for number, line in enumerate(source.lines, 1):
             if not _has_controls(line):
                 continue
-            if not for_people:
-                yield _problem(source, number, _severity(source, line))
+            if is_code:
+                yield _problem(source, number, _severity_in_code(source, line))
             elif _REVERSING.search(line) and not _has_right_to_left_letters(line):
-                yield _problem(source, number, None)
+                yield _problem(source, number, severity=None)
 
 
-def _severity(source: FileVersion, line: str) -> Severity | None:
-    # Bundles hold tables of these characters, and nobody reads them.
-    if len(line) > _MINIFIED or (_OVERRIDE not in line and _has_right_to_left_letters(line)):
+def _severity_in_code(source: FileVersion, line: str) -> Severity | None:
+    if len(line) > _MINIFIED_LINE_LENGTH:
+        return None  # bundles hold tables of these characters, and nobody reads them
+    if _OVERRIDE not in line and _has_right_to_left_letters(line):
         return None
+    if source.is_fixture or is_test(source.path):
+        return "low"
     # Left-to-right controls reorder nothing here. They come with pasted text and may still spoil a string.
-    return "high" if _REVERSING.search(line) and not (source.is_fixture or is_test(source.path)) else "low"
+    return "high" if _REVERSING.search(line) else "low"
 
 
 def _has_right_to_left_letters(line: str) -> bool:
@@ -55,11 +58,10 @@ def _has_right_to_left_letters(line: str) -> bool:
 
 
 def _problem(source: FileVersion, number: int, severity: Severity | None) -> Problem:
-    names = ", ".join(sorted({f"U+{ord(c):04X}" for c in _CONTROL.findall(source.lines[number - 1])}))
+    code_points = {f"U+{ord(control):04X}" for control in _CONTROL.findall(source.lines[number - 1])}
+    title = f"Hidden bidirectional text ({', '.join(sorted(code_points))})"
     body = (
         "The line may display in another order than it is read by a program. "
         "Remove the characters, or write them as escapes."
     )
-    return Problem(
-        source, number, severity, f"Hidden bidirectional text ({names})", body, category="security"
-    )
+    return Problem(source, number, severity, title, body, category="security")

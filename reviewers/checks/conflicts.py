@@ -5,36 +5,50 @@ from collections.abc import Iterator, Sequence
 
 from reviewers.base.filetypes import is_prose
 from reviewers.change.change import Change
-from reviewers.checks.problems import Problem, introduced
+from reviewers.checks.introduced import report_introduced
 from reviewers.checks.results import CheckResult
-from reviewers.checks.sources import FileVersion
+from reviewers.checks.scanning import FileVersion, Problem
+from reviewers.git.diff import FileDiff
 
 # Edit formats for models borrow the markers, with these labels.
 _MARKER = re.compile(r"(<{7}|>{7})(?! (SEARCH|REPLACE|ORIGINAL|UPDATED)\b)( |\r?$)")
-_FENCE = re.compile(r"\s*(```|~~~)")
-_LONG_QUOTE = re.compile(r"\"\"\"|'''|`")
+_CODE_FENCE = re.compile(r"\s*(```|~~~)")
+_MULTILINE_QUOTE = re.compile(r"\"\"\"|'''|`")
 
 
-def check(change: Change) -> Iterator[CheckResult]:
-    marked = {file.path for file in change.reviewable if any(_MARKER.match(r.text) for r in file.rows("+-"))}
-    return introduced(change, "conflicts", lambda source: source.path in marked, _scan)
+def check_conflicts(change: Change) -> Iterator[CheckResult]:
+    paths = {file.path for file in change.reviewable if _changes_a_marker(file)}
+    return report_introduced(change, "conflicts", wants=lambda source: source.path in paths, scan=_scan)
+
+
+def _changes_a_marker(file: FileDiff) -> bool:
+    return any(_MARKER.match(row.text) for row in file.rows("+-"))
 
 
 def _scan(sources: Sequence[FileVersion]) -> Iterator[Problem]:
-    title, body = "Unresolved merge conflict", "Keep the right side and remove the markers."
     for source in sources:
-        for line, quoted in _conflicts(source):
-            yield Problem(source, line, None if quoted else "high", title, body)
+        yield from _conflicts_in(source)
 
 
-def _conflicts(source: FileVersion) -> Iterator[tuple[int, bool]]:
-    """Each conflict's line, and whether it is in a code block or a long string, as examples are."""
+def _conflicts_in(source: FileVersion) -> Iterator[Problem]:
+    """Yield each conflict. One in a code block or a multi-line string is unsure: it may be an example."""
     prose = is_prose(source.path)
-    inside, quotes = False, 0
+    in_conflict = False
+    quotes = 0  # the fences or quotes so far: an odd number means that one is open
     for number, text in enumerate(source.lines, 1):
         if _MARKER.match(text):
+            opens = text.startswith("<")
             # A closing marker counts only if it was left behind alone.
-            if text.startswith("<") or not inside:
-                yield number, quotes % 2 == 1
-            inside = text.startswith("<")
-        quotes += bool(_FENCE.match(text)) if prose else len(_LONG_QUOTE.findall(text))
+            if opens or not in_conflict:
+                yield Problem(
+                    source,
+                    number,
+                    severity=None if quotes % 2 else "high",
+                    title="Unresolved merge conflict",
+                    body="Keep the right side and remove the markers.",
+                )
+            in_conflict = opens
+        if not prose:
+            quotes += len(_MULTILINE_QUOTE.findall(text))
+        elif _CODE_FENCE.match(text):
+            quotes += 1

@@ -1,48 +1,87 @@
+"""The list of checks, and running them all on a change."""
+
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from typing import TypeVar
 
-from reviewers.checks import bidi, conflicts, data, leaks, linters, references, signatures, syntax
+from reviewers.change.change import Change
+from reviewers.checks.bidi import check_bidi
+from reviewers.checks.conflicts import check_conflicts
+from reviewers.checks.cross_file.references import check_references
+from reviewers.checks.cross_file.signatures import check_signatures
+from reviewers.checks.data.check import check_data
+from reviewers.checks.linters.check import check_with_linters
 from reviewers.checks.results import CheckResult, Hint, Unchecked
+from reviewers.checks.secrets import check_secrets
+from reviewers.checks.syntax import check_syntax
 from reviewers.findings.anchor import Anchor, pin
 from reviewers.findings.finding import Finding
 from reviewers.graph.graph import Graph
 
 log = logging.getLogger(__name__)
 
+_Subject = TypeVar("_Subject", Change, Graph)
+
+# A new check goes in one of these two, by what it needs: the change alone, or the code graph too.
+CHANGE_CHECKS: dict[str, Callable[[Change], Iterable[CheckResult]]] = {
+    "linters": check_with_linters,
+    "secrets": check_secrets,
+    "conflicts": check_conflicts,
+    "bidi": check_bidi,
+    "data": check_data,
+}
+GRAPH_CHECKS: dict[str, Callable[[Graph], Iterable[CheckResult]]] = {
+    "references": check_references,
+    "signatures": check_signatures,
+    "syntax": check_syntax,
+}
+
 
 @dataclass(frozen=True)
-class Checked:
+class CheckSummary:
     findings: list[Finding]
     leads: list[Hint]
-    failures: dict[str, str]  # by path
+    failures: dict[str, str]  # why a file was left unchecked, by path
 
 
-async def run_checks(graph: Graph) -> Checked:
+async def run_checks(graph: Graph) -> CheckSummary:
+    """Run every check at once, each in a thread."""
     change = graph.change
-    checks = {m.__name__: partial(m.check, change) for m in (linters, leaks, conflicts, bidi, data)}
-    checks |= {m.__name__: partial(m.check, graph) for m in (references, signatures, syntax)}
-
-    def run(module: str, check: Callable[[], Iterable[CheckResult]]) -> list[CheckResult]:
-        try:
-            return list(check())
-        except Exception:  # the other checks and the reviewers still have their say
-            log.exception("%s crashed", module)
-            reason = f"the {module.rpartition('.')[2]} check crashed"
-            return [Unchecked(file.path, reason) for file in change.reviewable]
-
-    batches = await asyncio.gather(*(asyncio.to_thread(run, *item) for item in checks.items()))
-    results = [result for batch in batches for result in batch]
-    findings = [result for result in results if isinstance(result, Finding)]
-    # A file with conflict markers fails every parser; the markers are the one cause.
-    conflicted = {finding.path for finding in findings if finding.origin == "check:conflicts"}
-    findings = [
-        f for f in findings if f.path not in conflicted or f.origin in ("check:conflicts", "check:secrets")
-    ]
-    return Checked(
-        [pin(f, change, Anchor(f.side, f.start_line, f.line, whole=True)) for f in findings],
-        [result for result in results if isinstance(result, Hint)],
-        {result.path: result.reason for result in results if isinstance(result, Unchecked)},
+    batches = await asyncio.gather(
+        *(_run_check(name, check, change, change) for name, check in CHANGE_CHECKS.items()),
+        *(_run_check(name, check, graph, change) for name, check in GRAPH_CHECKS.items()),
     )
+    results = [result for batch in batches for result in batch]
+    findings = _without_conflict_symptoms([result for result in results if isinstance(result, Finding)])
+    return CheckSummary(
+        findings=[_pinned(finding, change) for finding in findings],
+        leads=[result for result in results if isinstance(result, Hint)],
+        failures={result.path: result.reason for result in results if isinstance(result, Unchecked)},
+    )
+
+
+async def _run_check(
+    name: str, check: Callable[[_Subject], Iterable[CheckResult]], subject: _Subject, change: Change
+) -> list[CheckResult]:
+    """Run one check. A crash leaves every file unchecked, but the other checks and the reviewers go on."""
+    try:
+        return await asyncio.to_thread(lambda: list(check(subject)))
+    except Exception:
+        log.exception("the %s check crashed", name)
+        return [Unchecked(file.path, f"the {name} check crashed") for file in change.reviewable]
+
+
+def _without_conflict_symptoms(findings: list[Finding]) -> list[Finding]:
+    """Keep only the markers and the secrets of a file with conflict markers, which fails every parser."""
+    conflicted = {finding.path for finding in findings if finding.origin == "check:conflicts"}
+    return [
+        finding
+        for finding in findings
+        if finding.path not in conflicted or finding.origin in ("check:conflicts", "check:secrets")
+    ]
+
+
+def _pinned(finding: Finding, change: Change) -> Finding:
+    return pin(finding, change, Anchor(finding.side, finding.start_line, finding.line, whole=True))

@@ -1,5 +1,6 @@
-"""Syntax errors that the change introduces. Grammars lag behind languages, so one needs a second witness.
+"""Syntax errors that the change introduces.
 
+Grammars lag behind languages, so a finding needs both a trusted grammar and brackets that do not pair up.
 Python is left to ruff: its grammar here accepts wrong indentation and rejects newer syntax.
 """
 
@@ -9,8 +10,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.checks.breakage import Cause, Reporter
-from reviewers.checks.results import CheckResult, Hint
+from reviewers.change.change import Change
+from reviewers.checks.results import ChangedLines, CheckResult, Hint, make_finding
 from reviewers.git.diff import FileDiff
 from reviewers.graph.graph import Graph
 from reviewers.graph.parsing import first_line, parses
@@ -21,57 +22,71 @@ _BROKEN_ON_PURPOSE = re.compile(
     r"|tests/ui/|invalid|broken|\{\{"
 )
 _CONFLICT_OR_TEMPLATE = re.compile(rb"(?m)^(<{7} |\s*\{%|\s*<%)|@flow\b")
-_PAIRS = ("()", "[]", "{}")
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 
-def need_not_parse(path: str, content: bytes) -> bool:
-    return bool(_BROKEN_ON_PURPOSE.search(path) or _CONFLICT_OR_TEMPLATE.search(content))
-
-
-def check(graph: Graph) -> Iterator[CheckResult]:
+def check_syntax(graph: Graph) -> Iterator[CheckResult]:
     for file in graph.change.reviewable:
         after = graph.head.source(file.path)
         if not after or not _is_rejected(after) or need_not_parse(file.path, after.content):
             continue
-        before = graph.base.source(file.old_path) if file.status != "added" else None
-        if not (before and _is_rejected(before)):
-            yield from _judge(graph, file, after)
+        if not _was_rejected(graph, file):
+            yield from _report_error(graph.change, file.path, after)
+
+
+def need_not_parse(path: str, content: bytes) -> bool:
+    """Whether a syntax error says nothing: in a fixture, a template, Flow code or a merge conflict."""
+    return bool(_BROKEN_ON_PURPOSE.search(path) or _CONFLICT_OR_TEMPLATE.search(content))
 
 
 def _is_rejected(source: SourceFile) -> bool:
     if not source.root.has_error or source.language.family == "python":
         return False
-    # The grammars stumble on a bare `&` in JSX, and then take its text for code. `|` fits wherever `&` does.
-    return source.language.family != "javascript" or not parses(
-        source.path, source.content.replace(b"&", b"|")
-    )
+    if source.language.family == "javascript":
+        # The grammars stumble on a bare `&` in JSX, and then take its text for code.
+        # `|` fits wherever `&` does.
+        return not parses(source.path, source.content.replace(b"&", b"|"))
+    return True
 
 
-def _judge(graph: Graph, file: FileDiff, source: SourceFile) -> Iterator[CheckResult]:
-    line, problem = first_line(_first_error(source.root)), _unbalanced(source.root)
-    if problem and source.language.trusted_grammar:
-        cause = Cause(file.path, line, "RIGHT", "Syntax error", f"Parsing fails at line {line}: {problem}.")
-        yield Reporter(graph.change, "syntax").finding(cause)
-    elif problem or source.language.trusted_grammar:
-        yield Hint(file.path, f"A parser rejects line {line}; it may only be syntax that the parser lacks.")
+def _was_rejected(graph: Graph, file: FileDiff) -> bool:
+    if file.status == "added":
+        return False
+    before = graph.base.source(file.old_path)
+    return before is not None and _is_rejected(before)
+
+
+def _report_error(change: Change, path: str, source: SourceFile) -> Iterator[CheckResult]:
+    error_line = first_line(_first_error(source.root))
+    imbalance = _describe_unpaired_brackets(source.root)
+    if imbalance and source.language.trusted_grammar:
+        line, side = ChangedLines(change).nearest(path, error_line, "RIGHT")
+        body = f"Parsing fails at line {error_line}: {imbalance}."
+        yield make_finding(
+            change, "syntax", path, line, side=side, severity="high", title="Syntax error", body=body
+        )
+    elif imbalance or source.language.trusted_grammar:
+        yield Hint(path, f"A parser rejects line {error_line}; it may only be syntax that the parser lacks.")
 
 
 def _first_error(node: Node) -> Node:
-    while child := next((child for child in node.children if child.has_error), None):
-        node = child
+    """Descend to the innermost node of the first error."""
+    while broken := [child for child in node.children if child.has_error]:
+        node = broken[0]
     return node
 
 
-def _unbalanced(root: Node) -> str:
-    """Brackets pair up in any dialect. Subtrees without errors are balanced already."""
-    tokens: Counter[str] = Counter()
+def _describe_unpaired_brackets(root: Node) -> str | None:
+    """Name the first kind of bracket that does not pair up, as it would in any dialect of the language."""
+    characters: Counter[str] = Counter()
     pending = [root]
     while pending:
         for child in pending.pop().children:
-            if child.child_count and child.has_error:
+            if child.child_count and child.has_error:  # subtrees without errors are balanced already
                 pending.append(child)
             elif not child.is_missing and not child.is_named:
-                tokens.update(child.type)
-    return next(
-        (f"`{a}` and `{b}` do not pair up" for a, b in map(tuple, _PAIRS) if tokens[a] != tokens[b]), ""
-    )
+                characters.update(child.type)
+    for opening, closing in _BRACKETS.items():
+        if characters[opening] != characters[closing]:
+            return f"`{opening}` and `{closing}` do not pair up"
+    return None

@@ -1,3 +1,5 @@
+"""Short forms of check results, to compare in tests."""
+
 import random
 import string
 import zlib
@@ -7,12 +9,15 @@ from reviewers.findings.finding import Finding
 
 
 def outline(results):
-    """A finding as (line, severity), where a removed line is negative; the rest by their kind."""
-    names = {Hint: "lead", Unchecked: "unchecked"}
-    return [
-        (r.line if r.side == "RIGHT" else -r.line, r.severity) if isinstance(r, Finding) else names[type(r)]
-        for r in results
-    ]
+    """Show a finding as (line, severity), where a removed line is negative, and the rest by their kind."""
+    return [_outline_one(result) for result in results]
+
+
+def _outline_one(result):
+    if not isinstance(result, Finding):
+        return {Hint: "hint", Unchecked: "unchecked"}[type(result)]
+    line = result.line if result.side == "RIGHT" else -result.line
+    return line, result.severity
 
 
 def by_path(results):
@@ -21,7 +26,7 @@ def by_path(results):
 
 
 def github_token():
-    """Well formed, checksum included, and built here so that the repository holds nothing like a token."""
+    """Build a well-formed token, checksum included, so that the repository need hold nothing like one."""
     alphabet = string.digits + string.ascii_uppercase + string.ascii_lowercase
     body = "".join(random.Random(1).sample(alphabet, 30))
     checksum = zlib.crc32(body.encode())

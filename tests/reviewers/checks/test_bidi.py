@@ -1,7 +1,10 @@
-from reviewers.checks import bidi
+from reviewers.checks.bidi import check_bidi
 from tests.reviewers.checks.outcomes import by_path, outline
 
-OVERRIDE, ISOLATE, EMBEDDING, POP = "\u202e", "\u2067", "\u202b", "\u202c"
+OVERRIDE = "\u202e"
+ISOLATE = "\u2067"
+EMBEDDING = "\u202b"
+POP = "\u202c"
 HEBREW = "\u05e9\u05dc\u05d5\u05dd"
 
 
@@ -18,17 +21,17 @@ def test_controls_are_judged_by_where_they_stand(change_of):
         "locales/he.json": f'{{"a": "{EMBEDDING}{HEBREW}{POP}"}}\n',
         "plain.py": f"text = '{HEBREW}\u200f'\n",
     }
-    assert by_path(bidi.check(change_of({}, files))) == {
+    assert by_path(check_bidi(change_of({}, files))) == {
         "override.js": [(2, "high")],
         "isolate.py": [(1, "high")],
         "pasted.py": [(1, "low")],
         "tests/test_names.py": [(1, "low")],
-        "greeting.py": ["lead"],
-        "bundle.js": ["lead"],
-        "install.md": ["lead"],
+        "greeting.py": ["hint"],
+        "bundle.js": ["hint"],
+        "install.md": ["hint"],
     }
 
 
 def test_controls_on_an_edited_line_are_not_new(change_of):
     change = change_of({"a.py": f"a = '{OVERRIDE}'\n"}, {"a.py": f"b = '{OVERRIDE}'\n"})
-    assert outline(bidi.check(change)) == []
+    assert outline(check_bidi(change)) == []

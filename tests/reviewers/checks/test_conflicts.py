@@ -1,7 +1,9 @@
-from reviewers.checks import conflicts
+from reviewers.checks.conflicts import check_conflicts
 from tests.reviewers.checks.outcomes import by_path, outline
 
-OPEN, MIDDLE, CLOSE = "<" * 7, "=" * 7, ">" * 7
+OPEN = "<" * 7
+MIDDLE = "=" * 7
+CLOSE = ">" * 7
 CONFLICT = f"{OPEN} HEAD\na\n{MIDDLE}\nb\n{CLOSE} topic\n"
 
 
@@ -17,17 +19,17 @@ def test_markers_are_judged_by_where_they_stand(change_of):
         "heading.rst": f"Heading\n{MIDDLE}\n",
         "prompt.txt": f"{OPEN} SEARCH\na\n{MIDDLE}\nb\n{CLOSE} REPLACE\n",
     }
-    assert by_path(conflicts.check(change_of({}, files))) == {
+    assert by_path(check_conflicts(change_of({}, files))) == {
         "a.c": [(2, "high")],
         "crlf.c": [(1, "high")],
         "left.c": [(2, "high")],
         "real.md": [(4, "high")],
-        "guide.md": ["lead"],
-        "merge.py": ["lead"],
-        "fixtures/a.c": ["lead"],
+        "guide.md": ["hint"],
+        "merge.py": ["hint"],
+        "fixtures/a.c": ["hint"],
     }
 
 
 def test_old_markers_are_not_new(change_of):
     change = change_of({"a.c": CONFLICT}, {"a.c": CONFLICT.replace("topic", "other")})
-    assert outline(conflicts.check(change)) == []
+    assert outline(check_conflicts(change)) == []

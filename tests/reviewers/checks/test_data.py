@@ -1,9 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewers.checks import data
-from reviewers.checks.formats import json, toml, yaml
-from reviewers.checks.sources import FileVersion
+from reviewers.checks.data.check import check_data
+from reviewers.checks.data.json import scan_json, scan_json_lines
+from reviewers.checks.data.toml import scan_toml
+from reviewers.checks.data.yaml import scan_yaml
+from reviewers.checks.scanning import FileVersion
 from tests.reviewers.checks.outcomes import by_path, github_token, outline
 
 
@@ -24,7 +26,7 @@ def test_syntax_errors_are_pinned_to_their_line(change_of):
     }
     lines = [3, 1, 2, 2, 3, 2, 3, 2, 2, 1, 2, 2]
     expected = {path: [(line, "high")] for path, line in zip(files, lines, strict=True)}
-    assert by_path(data.check(change_of({}, files))) == expected
+    assert by_path(check_data(change_of({}, files))) == expected
 
 
 def test_dialects_are_not_errors(change_of):
@@ -45,10 +47,10 @@ def test_dialects_are_not_errors(change_of):
         "odd.yml": "a: x\u2028y\x1b\n",
         "chart/templates/pod.yaml": "{{- if .Values.a }}\na: 1\n{{- end }}\n",
     }
-    assert by_path(data.check(change_of({}, files))) == {}
+    assert by_path(check_data(change_of({}, files))) == {}
 
 
-def test_doubts_become_leads(change_of):
+def test_doubts_become_hints(change_of):
     files = {
         "playbook.yml": "{% if a %}\na: 1\n{% endif %}\n",
         "branches.yml": "#@ if a:\nb: 1\n#@ else:\nb: 2\n",
@@ -59,7 +61,7 @@ def test_doubts_become_leads(change_of):
         "tests/input.json": "{\n",
         "fixtures/input.yml": "a: [\n",
     }
-    assert by_path(data.check(change_of({}, files))) == {path: ["lead"] for path in files}
+    assert by_path(check_data(change_of({}, files))) == {path: ["hint"] for path in files}
 
 
 def test_duplicate_keys_are_pinned_to_the_added_one(change_of):
@@ -70,24 +72,24 @@ def test_duplicate_keys_are_pinned_to_the_added_one(change_of):
         "a.yml": 'a: 1\n"a": 2\n',
     }
     expected = {"a.json": [(2, "medium")], "same.json": [(2, "low")], "a.yml": [(2, "medium")]}
-    assert by_path(data.check(change_of(before, after))) == expected
+    assert by_path(check_data(change_of(before, after))) == expected
 
 
 def test_an_error_made_by_a_removal_is_pinned_to_the_removed_line(change_of):
     change = change_of({"a.json": '{\n"a": [\n1\n]\n}\n'}, {"a.json": '{\n"a": [\n1\n}\n'})
-    assert outline(data.check(change)) == [(-4, "high")]
+    assert outline(check_data(change)) == [(-4, "high")]
 
 
 def test_old_problems_are_not_new(change_of):
     before = {"broken.json": '{"a": }\n', "twice.yml": "a: 1\na: 2\n"}
     after = {"broken.json": '\n{"b": 1 2}\n', "twice.yml": "b: 0\na: 1\na: 3\n"}
-    assert outline(data.check(change_of(before, after))) == []
+    assert outline(check_data(change_of(before, after))) == []
 
 
 def test_a_symlink_is_not_its_target(checkout):
     (checkout.path / "link.json").symlink_to("elsewhere.json")
     with checkout.change() as change:
-        assert outline(data.check(change)) == []
+        assert outline(check_data(change)) == []
 
 
 def test_what_cannot_be_parsed_safely_goes_to_the_reviewer(change_of):
@@ -99,33 +101,33 @@ def test_what_cannot_be_parsed_safely_goes_to_the_reviewer(change_of):
         "wide.json": "{}".encode("utf-16"),
         "large.json": "[\n" + f'"{"a" * 1000}",\n' * 2100 + "1]\n",
     }
-    assert by_path(data.check(change_of({}, files))) == {path: ["lead"] for path in files}
+    assert by_path(check_data(change_of({}, files))) == {path: ["hint"] for path in files}
 
 
 def test_a_fault_is_a_doubt_where_the_old_version_cannot_be_read(change_of):
     change = change_of({"a.json": "{".encode("utf-16")}, {"a.json": "{"})
-    assert outline(data.check(change)) == ["lead"]
+    assert outline(check_data(change)) == ["hint"]
 
 
 def test_aliases_are_not_expanded(change_of):
     bomb = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(100))
-    assert outline(data.check(change_of({}, {"bomb.yml": bomb}))) == []
+    assert outline(check_data(change_of({}, {"bomb.yml": bomb}))) == []
 
 
 def test_files_left_when_time_runs_out_are_unchecked(change_of, monkeypatch):
-    monkeypatch.setattr(data, "SECONDS", -1)
-    assert outline(data.check(change_of({}, {"a.json": "{}"}))) == ["unchecked"]
+    monkeypatch.setattr("reviewers.checks.data.check.TIMEOUT_SECONDS", -1)
+    assert outline(check_data(change_of({}, {"a.json": "{}"}))) == ["unchecked"]
 
 
 def test_a_key_that_is_a_secret_is_masked(change_of):
     token = github_token()
-    [finding] = data.check(change_of({}, {"a.yml": f"{token}: 1\n{token}: 2\n"}))
+    [finding] = check_data(change_of({}, {"a.yml": f"{token}: 1\n{token}: 2\n"}))
     assert token not in repr(finding)
 
 
 @given(st.text("{}[]\"':,=-*&!#/\\ \n\r\ta1.%|>?"))
-def test_no_text_crashes_a_reader(text):
+def test_no_text_crashes_a_scanner(text):
     source = FileVersion(None, "a", "a")
     vars(source)["text"] = text
-    for read in (json.read, json.read_lines, yaml.read, toml.read):
-        assert all(problem.line >= 1 for problem in read(source))
+    for scan in (scan_json, scan_json_lines, scan_yaml, scan_toml):
+        assert all(problem.line >= 1 for problem in scan(source))

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from reviewers.checks import linters
-from reviewers.checks.lint import runner
+from reviewers.checks.linters import runner
+from reviewers.checks.linters.check import check_with_linters
 from tests.reviewers.checks.outcomes import by_path, outline
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -16,14 +16,14 @@ def workflow(*steps):
 
 
 @pytest.fixture
-def stand_in(tmp_path, monkeypatch):
+def fake_ruff(tmp_path, monkeypatch):
     """Put a shell script in ruff's place."""
 
     def install(script):
         (tmp_path / "ruff").write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "ruff").chmod(0o755)
 
-    monkeypatch.setattr(runner, "PROGRAMS", tmp_path)
+    monkeypatch.setattr(runner, "PROGRAMS_FOLDER", tmp_path)
     return install
 
 
@@ -41,13 +41,13 @@ def test_python_is_checked_for_defects_not_style(change_of):
         "package/__init__.py": "__all__ = ['submodule']\n",
         "builtins.py": "print(ExceptionGroup, _('a'))\n",
     }
-    assert by_path(linters.check(change_of({}, files))) == {
+    assert by_path(check_with_linters(change_of({}, files))) == {
         "undefined.py": [(1, "high")],
         "format.py": [(2, "high")],
         "-odd name.py": [(1, "medium")],
-        "risky.py": ["lead"],
-        "notebook.py": ["lead"],
-        "shape.py": ["lead"],
+        "risky.py": ["hint"],
+        "notebook.py": ["hint"],
+        "shape.py": ["hint"],
     }
 
 
@@ -63,14 +63,14 @@ def test_python_syntax_errors_are_proved(change_of):
         "magic.py": "%matplotlib inline\n",
         "templates/a.py": "a = {{ b }\n",
     }
-    assert by_path(linters.check(change_of({"old.py": "print 'a'\n"}, files))) == {
+    assert by_path(check_with_linters(change_of({"old.py": "print 'a'\n"}, files))) == {
         "bracket.py": [(2, "high")],
         "indent.py": [(2, "high")],
         "dedent.py": [(3, "high")],
         "order.py": [(1, "high")],
         "stub.pyi": [(1, "high")],
-        "legacy.py": ["lead"],
-        "magic.py": ["lead"],
+        "legacy.py": ["hint"],
+        "magic.py": ["hint"],
     }
 
 
@@ -80,12 +80,12 @@ def test_syntax_newer_than_our_python_is_no_error(change_of):
         "alias.pyi": "type A[T = int] = list[T]\nb: Later\n",
         "lazy.py": "lazy import json\n",
     }
-    assert outline(linters.check(change_of({}, files))) == []
+    assert outline(check_with_linters(change_of({}, files))) == []
 
 
 def test_a_file_that_no_rerun_could_read_goes_to_the_reviewer(change_of):
     files = {"installer.sh": b"#!/bin/sh\nexit\n\0payload", WORKFLOW: "# switched off\n"}
-    assert by_path(linters.check(change_of({}, files))) == {path: ["lead"] for path in files}
+    assert by_path(check_with_linters(change_of({}, files))) == {path: ["hint"] for path in files}
 
 
 def test_a_removed_import_is_blamed_and_removed_symbols_are_left_to_the_graph(change_of):
@@ -94,7 +94,7 @@ def test_a_removed_import_is_blamed_and_removed_symbols_are_left_to_the_graph(ch
         "b.py": "class C: ...\nLIMIT: int = 1\nprint(C, LIMIT)\n",
     }
     after = {"a.py": "print(os, f)\n", "b.py": "print(C, LIMIT)\n"}
-    assert by_path(linters.check(change_of(before, after))) == {"a.py": [(-1, "high")]}
+    assert by_path(check_with_linters(change_of(before, after))) == {"a.py": [(-1, "high")]}
 
 
 def test_problems_that_stay_or_move_are_not_new(change_of):
@@ -105,12 +105,12 @@ def test_problems_that_stay_or_move_are_not_new(change_of):
         "from.py": filler,
         "to.py": "assert (1, 2)\n",
     }
-    assert outline(linters.check(change_of(before, after))) == []
+    assert outline(check_with_linters(change_of(before, after))) == []
 
 
 def test_a_second_problem_of_an_old_kind_is_new(change_of):
     change = change_of({"a.py": "assert (1, 2)\n"}, {"a.py": "assert (3, 4)\nassert (1, 2)\n"})
-    assert outline(linters.check(change)) == [(1, "medium")]
+    assert outline(check_with_linters(change)) == [(1, "medium")]
 
 
 def test_shell_is_checked_for_defects_not_style(change_of):
@@ -125,13 +125,13 @@ def test_shell_is_checked_for_defects_not_style(change_of):
         "other.sh": "#!/bin/zsh\nlocal a=1\n",
         "bin/python": "#!/usr/bin/python\na = 1\n",
     }
-    assert by_path(linters.check(change_of({}, files))) == {
+    assert by_path(check_with_linters(change_of({}, files))) == {
         "spaces.sh": [(1, "high")],
         "bin/tool": [(2, "high")],
         "crlf.sh": [(1, "high")],
         "always.sh": [(1, "medium")],
-        "unclosed.sh": [(1, "high"), "lead"],
-        "risky.sh": ["lead"],
+        "unclosed.sh": [(1, "high"), "hint"],
+        "risky.sh": ["hint"],
     }
 
 
@@ -144,8 +144,8 @@ def test_only_an_outsiders_text_is_a_sure_injection(change_of):
     action = "name: a\ndescription: b\nruns:\n  using: composite\n  steps:\n"
     action += "    - run: echo ${{ github.head_ref }}\n      shell: bash\n"
     files = {WORKFLOW: workflow(*steps), "setup/action.yml": action, "other.yml": workflow(*steps)}
-    expected = {WORKFLOW: [(7, "high"), "lead"], "setup/action.yml": [(6, "high")]}
-    assert by_path(linters.check(change_of({}, files))) == expected
+    expected = {WORKFLOW: [(7, "high"), "hint"], "setup/action.yml": [(6, "high")]}
+    assert by_path(check_with_linters(change_of({}, files))) == expected
 
 
 def test_a_file_that_a_linter_refuses_hides_no_other(change_of):
@@ -153,8 +153,8 @@ def test_a_file_that_a_linter_refuses_hides_no_other(change_of):
         WORKFLOW: workflow("run: echo ${{ github.event.issue.body }}"),
         ".github/workflows/no.yml": "a: 1\n",
     }
-    expected = {WORKFLOW: [(6, "high")], ".github/workflows/no.yml": ["lead"]}
-    assert by_path(linters.check(change_of({}, files))) == expected
+    expected = {WORKFLOW: [(6, "high")], ".github/workflows/no.yml": ["hint"]}
+    assert by_path(check_with_linters(change_of({}, files))) == expected
 
 
 def test_the_repositorys_configuration_is_not_read(change_of, monkeypatch):
@@ -165,31 +165,32 @@ def test_the_repositorys_configuration_is_not_read(change_of, monkeypatch):
     change = change_of(configuration, {"a.py": "print(missing)\n", "a.sh": "a = 1\n"})
     monkeypatch.chdir(change.head.repository.root)
     monkeypatch.setenv("SHELLCHECK_OPTS", "--exclude=2283")
-    assert outline(linters.check(change)) == [(1, "high"), (1, "high")]
+    assert outline(check_with_linters(change)) == [(1, "high"), (1, "high")]
 
 
 def test_files_share_a_process_and_none_starts_without_need(change_of, monkeypatch):
     change = change_of({}, {f"m{n}.py": f"a = {n}\n" for n in range(50)} | {"a.md": "text\n"})
-    programs, run = [], subprocess.run
+    programs = []
+    run = subprocess.run
 
     def recording(command, **options):
         programs.append(str(command[0]).rpartition("/")[2])
         return run(command, **options)
 
     monkeypatch.setattr(subprocess, "run", recording)
-    assert outline(linters.check(change)) == []
+    assert outline(check_with_linters(change)) == []
     assert [program for program in programs if program != "git"] == ["ruff"]
 
 
-def test_a_linter_sees_none_of_our_environment(change_of, stand_in, monkeypatch):
+def test_a_linter_sees_none_of_our_environment(change_of, fake_ruff, monkeypatch):
     monkeypatch.setenv("MODEL_KEY", "value")
-    stand_in('[ -z "$MODEL_KEY" ] && echo []')
-    assert outline(linters.check(change_of({}, {"a.py": "a = 1\n"}))) == []
+    fake_ruff('[ -z "$MODEL_KEY" ] && echo []')
+    assert outline(check_with_linters(change_of({}, {"a.py": "a = 1\n"}))) == []
 
 
 @pytest.mark.parametrize("script", [None, "exit 1", "exit 2", "echo nonsense", "while :; do :; done"])
-def test_a_missing_failing_or_slow_linter_leaves_files_unchecked(change_of, stand_in, monkeypatch, script):
-    monkeypatch.setattr(runner, "SECONDS", 0.2)
+def test_a_missing_failing_or_slow_linter_leaves_files_unchecked(change_of, fake_ruff, monkeypatch, script):
+    monkeypatch.setattr(runner, "TIMEOUT_SECONDS", 0.2)
     if script:
-        stand_in(script)
-    assert outline(linters.check(change_of({}, {"a.py": "a = 1\n"}))) == ["unchecked"]
+        fake_ruff(script)
+    assert outline(check_with_linters(change_of({}, {"a.py": "a = 1\n"}))) == ["unchecked"]

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewers.checks.lint.runner import Files, Linter
-from reviewers.checks.problems import ANY_LINE, Problem
-from reviewers.checks.sources import FileVersion
+from reviewers.checks.linters.runner import LintedFiles, Linter
+from reviewers.checks.scanning import ANY_LINE, FileVersion, Problem
 from reviewers.findings.finding import Severity
 
-_UNBALANCED = (1044, 1046, 1061, 1089)
+_UNBALANCED = (1044, 1046, 1061, 1089)  # a block that is not closed, or not opened
 _CARRIAGE_RETURN = 1017
 _RULES: dict[Severity | None, tuple[int, ...]] = {
     # The command fails, or the script does not start.
@@ -27,14 +26,17 @@ _TEMPLATE = re.compile(r"\{\{[- ]|\{%|<%")
 
 def _is_script(source: FileVersion) -> bool:
     suffix = posixpath.splitext(source.path)[1]
-    return suffix in (".sh", ".bash") or (not suffix and bool(_SHEBANG.match(source.text)))
+    if suffix:
+        return suffix in (".sh", ".bash")
+    return bool(_SHEBANG.match(source.text))
 
 
-def _read(output: Any, files: Files) -> Iterator[Problem]:
+def _read_output(output: Any, files: LintedFiles) -> Iterator[Problem]:
     with_carriage_returns = set()
     templates = {name for name, source in files.items() if _TEMPLATE.search(source.text)}
     for item in output["comments"]:
-        name, code = item["file"], item["code"]
+        name = item["file"]
+        code = item["code"]
         # Every line of a CRLF script has the same fault, and others that follow from it.
         if code not in _SEVERITY or name in with_carriage_returns:
             continue
@@ -42,16 +44,16 @@ def _read(output: Any, files: Files) -> Iterator[Problem]:
             with_carriage_returns.add(name)
         yield Problem(
             files[name],
-            item["line"],
-            None if name in templates else _SEVERITY[code],
-            item["message"].removesuffix("."),
-            f"Reported by shellcheck's rule `SC{code}`.",
-            range(item["line"], item["endLine"] + 1),
-            ANY_LINE if code in _UNBALANCED else None,
+            line=item["line"],
+            severity=None if name in templates else _SEVERITY[code],
+            title=item["message"].removesuffix("."),
+            body=f"Reported by shellcheck's rule `SC{code}`.",
+            related_lines=range(item["line"], item["endLine"] + 1),
+            cause_pattern=ANY_LINE if code in _UNBALANCED else None,
         )
 
 
-LINTER = Linter(
+SHELLCHECK = Linter(
     "shellcheck",
     # Data-flow analysis takes most of the time and memory, and serves none of these rules.
     arguments=(
@@ -62,5 +64,5 @@ LINTER = Linter(
     ),
     wants=_is_script,
     neutral_name=lambda _: "script",
-    read=_read,
+    read_output=_read_output,
 )

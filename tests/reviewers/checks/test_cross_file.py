@@ -144,14 +144,13 @@ SOUND = {
         {"src/lib.rs": "fn f() {}\nfn g() { f() }\n"},
         {"src/lib.rs": "fn f(#[cfg(test)] a: u8) {}\nfn g() { f() }\n"},
     ),
-    "text in JSX": ({}, {"a.jsx": "const a = <p>1) this & that :)</p>;\n"}),
     "moved and re-exported": (
         PYTHON.files,
         {PYTHON.library: "from .db import *\n", "app/db.py": PYTHON.definition},
     ),
     "now assigned": (PYTHON.files, {PYTHON.library: "fetch_user, other = make()\n"}),
     "served by __getattr__": (PYTHON.files, {PYTHON.library: "def __getattr__(name):\n    return name\n"}),
-    "a namesake elsewhere": (
+    "the same name elsewhere": (
         {"a.py": HELPER + OTHER, "b.py": HELPER, "use.py": "from b import make_slug\nmake_slug(1)\n"},
         {"a.py": OTHER},
     ),
@@ -206,17 +205,14 @@ SOUND = {
         PROJECTS["javascript"].edited("(id)", "(id, b)"),
     ),
     "java may have an overload": (PROJECTS["java"].files, PROJECTS["java"].edited("int id", "int id, int b")),
-    "a file that never parsed": ({"a.js": "f(1;\n"}, {"a.js": "f(2;\n"}),
-    "a fixture": ({}, {"tests/fixtures/a.js": "f(2;\n"}),
-    "syntax that the grammar may lack": ({}, {"a.ts": "let a = b |> c(%);\n"}),
 }
 
 
 @pytest.mark.parametrize("case", BROKEN)
 def test_breakage_is_proved(checked, case):
-    before, after, place = BROKEN[case]
+    before, after, location = BROKEN[case]
     [finding], _ = checked(before, after)
-    assert place in finding.body
+    assert location in finding.body
     assert finding.path in after
 
 
@@ -226,9 +222,9 @@ def test_nothing_is_claimed_without_proof(checked, case):
 
 
 def test_doubt_goes_to_the_reviewer(checked):
-    _, [lead] = checked(*SOUND["a base class takes over"])
-    assert lead.path == "cart.py"
-    assert "cart.py:3" in lead.text
+    _, [hint] = checked(*SOUND["a base class takes over"])
+    assert hint.path == "cart.py"
+    assert "cart.py:3" in hint.text
 
 
 def test_an_import_of_an_undefined_name_is_pinned_to_that_name(checked):
@@ -256,11 +252,3 @@ def test_a_name_lost_from_generated_code_is_pinned_to_what_generates_it(checked)
 
     assert (finding.path, finding.code) == ("types.txt", "Cart")
     assert "b.go:4" in finding.body
-
-
-@pytest.mark.parametrize("language", ["javascript", "typescript", "go", "rust", "java", "php"])
-def test_a_new_syntax_error_is_pinned_to_the_changed_line(checked, language):
-    project = PROJECTS[language]
-    [finding], _ = checked({project.library: project.definition}, project.edited("id + 1", "id + (1"))
-    assert finding.origin == "check:syntax"
-    assert "id + (1" in finding.code

@@ -1,6 +1,6 @@
 import hashlib
 
-from reviewers.checks import leaks
+from reviewers.checks.secrets import check_secrets
 from tests.reviewers.checks.outcomes import by_path, github_token, outline
 
 TOKEN = github_token()
@@ -13,7 +13,7 @@ def url(password, host="db.acme.io"):
 
 def test_a_provider_token_is_critical_anywhere_and_never_shown(change_of):
     files = dict.fromkeys(["app.py", "tests/test_app.py", "README.md", ".env"], f"\nA={TOKEN}\nB={TOKEN}\n")
-    findings = list(leaks.check(change_of({}, files)))
+    findings = list(check_secrets(change_of({}, files)))
     assert by_path(findings) == {path: [(2, "critical")] for path in files}
     assert TOKEN not in repr(findings)
 
@@ -26,7 +26,7 @@ def test_passwords_are_judged_by_their_looks_and_place(change_of):
         "weak.py": url("hunter2"),
         "placeholder.py": url("password"),
     }
-    assert by_path(leaks.check(change_of({}, files))) == {
+    assert by_path(check_secrets(change_of({}, files))) == {
         "real.py": [(1, "critical")],
         "tests/test_db.py": [(1, "low")],
         "local.py": [(1, "low")],
@@ -36,4 +36,4 @@ def test_passwords_are_judged_by_their_looks_and_place(change_of):
 
 def test_a_secret_that_was_already_there_is_not_new(change_of):
     change = change_of({"a.py": f"a = '{TOKEN}'\n"}, {"a.py": f"\nb = '{TOKEN}'\n"})
-    assert outline(leaks.check(change)) == []
+    assert outline(check_secrets(change)) == []

@@ -1,0 +1,165 @@
+"""Imports of modules and names that are not there. Part of the `references` check."""
+
+import posixpath
+import re
+from collections.abc import Container, Iterator
+
+from reviewers.base.filetypes import is_prose
+from reviewers.base.text import printable
+from reviewers.checks.cross_file.breakage import Breakage, BrokenUse, Cause
+from reviewers.checks.results import CheckResult, Hint, make_finding
+from reviewers.git.diff import FileDiff
+from reviewers.graph.absence import may_be_built, verdict_on
+from reviewers.graph.facts import EVERYTHING, Import
+from reviewers.graph.graph import Graph
+from reviewers.graph.languages import language_of
+from reviewers.graph.layout import join, module_word, stem
+from reviewers.graph.scopes import Home
+from reviewers.graph.source import SourceFile
+
+_MAX_FILES = 100  # for one module
+_MAY_EXPORT_DEFAULT = re.compile(rb"\bdefault\b(?!:)|\bexports\b|\bexport ?=")
+_EXPECTS_FAILURE = re.compile(
+    r"^\s*try\b|suppress\(|raises\(|@ts-(expect-error|ignore)|type: ignore|^\s*#\s*(if|el|\[cfg)"
+)
+
+
+def lost_module(graph: Graph, file: FileDiff) -> Breakage:
+    """Find the imports that reached this moved or deleted file in the base, and reach nothing now."""
+    word = _name_in_imports(file.old_path)
+    paths = [path for path in graph.mentioning(word, file.old_path) if path != file.path]
+    stale = []
+    for source in graph.sources(paths, _MAX_FILES):
+        for item in source.imports:
+            if word in f"{item.module} {item.name}" and _no_longer_reaches(
+                graph, source, item, file.old_path
+            ):
+                stale.append((source, item))
+
+    sure = bool(stale) and not may_be_built(graph.head, file.old_path) and not _added_to_manifest(graph, word)
+    uses = [
+        BrokenUse(source.path, item.start, sure and not _is_optional(source, item)) for source, item in stale
+    ]
+    name = printable(file.old_path)
+    title = f"`{name}` is {file.status} but still imported"
+    return Breakage(Cause(file.path, 1, "LEFT", title, advice=f"These still import `{name}`:"), uses)
+
+
+def lost_default_export(graph: Graph, file: FileDiff) -> Breakage | None:
+    """Find the imports of a default export that the file no longer has.
+
+    Such an export has no name to search for, so the module's importers are read.
+    """
+    removed = next((row for row in file.rows("-") if row.text.startswith("export default ")), None)
+    if not removed:
+        return None
+    after = graph.head.source(file.path)
+    if not after or after.root.has_error or _MAY_EXPORT_DEFAULT.search(after.content):
+        return None
+
+    uses = []
+    paths = graph.mentioning(_name_in_imports(file.path), file.path)
+    for source in graph.sources(paths, _MAX_FILES):
+        for item in source.imports:
+            if item.name == "default" and graph.head.locate(source, item.module)[:1] == [file.path]:
+                uses.append(BrokenUse(source.path, item.start, sure=not _is_optional(source, item)))
+    title = "The default export is removed but still imported"
+    return Breakage(Cause(file.path, removed.old or 1, "LEFT", title, advice="These still import it:"), uses)
+
+
+def check_new_imports(graph: Graph, reported: Container[tuple[str, str]]) -> Iterator[CheckResult]:
+    """Check the imports that the change writes, or carries to another folder.
+
+    `reported` holds each (path, name) that is already reported as missing.
+    """
+    files = {file.path: file for file in (*graph.change.reviewable, *graph.comparison.moved)}
+    for file in files.values():
+        after = graph.head.source(file.path)
+        if not after or not after.language.checks_imports:
+            continue
+        before = graph.base.source(file.old_path)
+        old_imports = {(item.module, item.name) for item in before.imports} if before else set()
+        for item in after.imports:
+            if (item.module, item.name) not in old_imports and (file.path, item.name) not in reported:
+                yield from _check_imported_name(graph, after, item)
+        if before and file.status == "renamed":
+            yield from _check_relative_imports(graph, before, after)
+
+
+def _check_imported_name(graph: Graph, source: SourceFile, item: Import) -> Iterator[CheckResult]:
+    if not item.module or item.name in ("", "default", EVERYTHING):
+        return
+    if not _module_lacks_name(graph, source, item):
+        return
+    module = graph.head.locate(source, item.module)[0]
+    if stem(module) == "__init__":  # the name may be a submodule that has no Python file
+        submodule = join(posixpath.dirname(module), item.name)
+        if graph.head.layout.is_folder(submodule) or may_be_built(graph.head, f"{submodule}.py"):
+            return
+
+    title = f"`{item.name}` is imported, but `{printable(module)}` does not provide it"
+    if _is_optional(source, item) or item.name.startswith("__"):
+        yield Hint(source.path, f"Line {item.start}: {title}.")
+    else:
+        line = source.line_of(item)
+        body = "The import will fail."
+        yield make_finding(
+            graph.change, "references", source.path, line, severity="high", title=title, body=body
+        )
+
+
+def _check_relative_imports(graph: Graph, before: SourceFile, after: SourceFile) -> Iterator[CheckResult]:
+    """Report the relative imports of a moved file whose targets stayed behind."""
+    first_imports = {item.module: item for item in reversed(after.imports) if item.module.startswith(".")}
+    for module, item in reversed(first_imports.items()):
+        targets = graph.base.locate(before, module)
+        if targets and targets[0] in graph.change.head and not graph.head.files_of(after, item):
+            yield make_finding(
+                graph.change,
+                "references",
+                after.path,
+                item.start,
+                severity="high",
+                title=f"The import of `{printable(targets[0])}` no longer resolves after the move",
+                body="A relative import starts from the file's new folder.",
+            )
+
+
+def _name_in_imports(path: str) -> str:
+    """Return the word that imports name a file by. Only in Rust do `lib` and `mod` stand for their folder."""
+    if stem(path) in ("lib", "mod") and not path.endswith((".rs", ".go")):
+        return stem(path)
+    return module_word(path)
+
+
+def _no_longer_reaches(graph: Graph, source: SourceFile, item: Import, path: str) -> bool:
+    """Whether the import reached `path` in the base, and nothing takes that file's place."""
+    if path not in graph.base.files_of(source, item):
+        return False
+    if not graph.head.locate(source, item.module):
+        return not graph.head.submodule(source, item)
+    if path in graph.base.locate(source, item.module):
+        return False  # another file now provides the module
+    return _module_lacks_name(graph, source, item)  # `from package import module`
+
+
+def _module_lacks_name(graph: Graph, source: SourceFile, item: Import) -> bool:
+    files = graph.head.locate(source, item.module)
+    if not files or graph.head.submodule(source, item):
+        return False
+    return verdict_on(graph.head, Home(files, item.name, imported=True)) == "absent"
+
+
+def _added_to_manifest(graph: Graph, word: str) -> bool:
+    """Whether a file that is neither code nor prose gains the word: a dependency or build may supply it."""
+    for file in graph.change.files:
+        may_be_manifest = not language_of(file.path) and not is_prose(file.path)
+        if may_be_manifest and any(word in row.text for row in file.rows("+")):
+            return True
+    return False
+
+
+def _is_optional(source: SourceFile, item: Import) -> bool:
+    """Whether the import is allowed to fail, as under `try` or `#if`."""
+    nearby = range(max(1, item.start - 3), item.start + 1)
+    return any(_EXPECTS_FAILURE.search(source.line(number)) for number in nearby)

@@ -1,0 +1,247 @@
+"""Names that the change takes away while code still uses them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from reviewers.base.text import printable
+from reviewers.change.change import Change
+from reviewers.checks.cross_file.breakage import (
+    Breakage,
+    BreakageReporter,
+    BrokenUse,
+    Cause,
+    is_qualified_by_unique_type,
+)
+from reviewers.checks.cross_file.imports import check_new_imports, lost_default_export, lost_module
+from reviewers.checks.results import CheckResult
+from reviewers.git.diff import FileDiff, Row
+from reviewers.graph.absence import verdict_on
+from reviewers.graph.declarations import declared_in
+from reviewers.graph.edits import Edit, Loss
+from reviewers.graph.facts import EVERYTHING, Symbol, Use, is_compound
+from reviewers.graph.graph import Graph
+from reviewers.graph.scopes import Home, Scopes, is_shadowed
+from reviewers.graph.source import SourceFile
+
+_MAX_FILES = 60  # for one name
+_MAX_ROWS = 5000  # searched for what generated a name
+_ADVICE = "These still use `{}`:"
+_CLASS_WITHOUT_BASE = re.compile(r"(\w+ )*class \w+\s*:?\s*")
+_GAINS_MEMBERS = re.compile(r"(?m)^\s*(include|extend|prepend|use) |__getattr__|setattr\(")
+
+
+def check_references(graph: Graph) -> Iterator[CheckResult]:
+    """Report lost modules, lost names, lost default exports and bad new imports, each use only once."""
+    reporter = BreakageReporter(graph.change, "references")
+    reported: set[tuple[str, str]] = set()  # (a file, the name or the module's path that it misses)
+
+    for file in graph.comparison.moved:
+        cause, uses = lost_module(graph, file)
+        reported.update((use.path, file.path) for use in uses)
+        yield from reporter.report(cause, uses)
+
+    for name, (cause, uses) in _lost_names(graph):
+        uses = [use for use in uses if reported.isdisjoint({(use.path, name), (use.path, cause.path)})]
+        reported.update((use.path, name) for use in uses)
+        yield from reporter.report(cause, uses)
+
+    for file in graph.change.reviewable:
+        if breakage := lost_default_export(graph, file):
+            yield from reporter.report(breakage.cause, breakage.uses)
+
+    yield from check_new_imports(graph, reported)
+
+
+def _lost_names(graph: Graph) -> Iterator[tuple[str, Breakage]]:
+    """Yield each lost name that is still used: found through scopes where possible, else by name alone."""
+    vanished = {(edit.file.path, edit.old.title): edit for edit in graph.edits if edit.vanished}
+    # Definitions first: one explains more than an import that was dropped along with it.
+    losses = sorted(graph.comparison.losses, key=lambda loss: (loss.file.path, loss.name) not in vanished)
+    for loss in losses:
+        uses = list(_broken_uses_by_scope(graph, loss))
+        if not uses:
+            continue
+        edit = vanished.pop((loss.file.path, loss.name), None)
+        if loss.file.reviewable:
+            yield loss.name, Breakage(_cause(loss.file, loss.name, loss.line, edit), uses)
+        elif cause := _cause_in_generator(graph.change, loss):
+            yield loss.name, Breakage(cause, uses)
+
+    removals = _count_removed_words(graph.change)
+    for edit in vanished.values():
+        old = edit.old
+        if uses := _broken_uses_by_name(graph, edit, other_uses_removed=removals[old.name] > 1):
+            yield old.name, Breakage(_cause(edit.file, old.title, old.line, edit), uses)
+
+
+def _count_removed_words(change: Change) -> Counter[str]:
+    """Count, for each word, the removed lines that hold it."""
+    counts: Counter[str] = Counter()
+    for file in change.reviewable:
+        for row in file.rows("-"):
+            counts.update(set(re.findall(r"\w+", row.text)))
+    return counts
+
+
+def _cause(file: FileDiff, name: str, line: int, edit: Edit | None) -> Cause:
+    if not edit:
+        what = "no longer imported or exported here"
+    elif edit.new:
+        what = f"renamed to `{edit.new.name}`"
+    else:
+        what = "removed"
+    return Cause(file.path, line, "LEFT", f"`{name}` is {what} but still used", _ADVICE.format(name))
+
+
+def _cause_in_generator(change: Change, loss: Loss) -> Cause | None:
+    """Blame the changed line most like the lost name, since a generated file has no lines to pin to."""
+
+    def similarity(candidate: tuple[FileDiff, Row]) -> tuple[int, bool]:
+        _, row = candidate
+        shared_words = (word for word in re.findall(r"\w+", row.text[:300]) if word in loss.name)
+        return max(map(len, shared_words), default=0), row.kind == "-"  # a removed row wins a tie
+
+    candidates = ((file, row) for file in change.reviewable for row in file.rows("+-"))
+    best = max(islice(candidates, _MAX_ROWS), key=similarity, default=None)
+    if not best:
+        return None
+    file, row = best
+    return Cause(
+        file.path,
+        line=row.new or row.old or 1,
+        side="RIGHT" if row.new else "LEFT",
+        title=f"`{loss.name}` is no longer generated in `{printable(loss.file.path)}` but still used",
+        advice=_ADVICE.format(loss.name),
+    )
+
+
+def _broken_uses_by_scope(graph: Graph, loss: Loss) -> Iterator[BrokenUse]:
+    """Yield the uses that resolved through the changed file in the base, and resolve to nothing now."""
+    for source in graph.users_of(loss.name, loss.file.old_path, _MAX_FILES):
+        for use in source.uses(loss.name):
+            is_local = use.role == "reads" and not use.qualifier and is_shadowed(source, use)
+            if use.role not in ("imports", "reads") or is_local:
+                continue
+            if _resolved_through(graph, loss, source, use):
+                yield from _check_use(graph, source, use)
+
+
+def _resolved_through(graph: Graph, loss: Loss, source: SourceFile, use: Use) -> bool:
+    """Whether, in the base, the use reached a definition by way of the file that lost the name."""
+    home = graph.base.home(source, use)
+    if not home:
+        return False
+    paths = [loss.file.old_path if path == loss.file.path else path for path in home.paths]
+    visited = (found.path for found, _ in graph.base.trail(paths, home.name))
+    return loss.file.old_path in visited and bool(graph.base.lookup(paths, home.name))
+
+
+def _check_use(graph: Graph, source: SourceFile, use: Use) -> Iterator[BrokenUse]:
+    """Yield the use as broken, unless something provides its name after the change."""
+    home = graph.head.home(source, use)
+    if not home or (not home.paths and use.name in source.language.builtins):
+        return
+    if not home.imported and (source.language.scope == "program" or graph.head.resolve(source, use)):
+        return
+    verdict = verdict_on(graph.head, home)
+    if verdict == "provided":
+        return
+    if verdict == "foreign" and is_compound(use.name) and not _adds_wildcard_import(graph, home):
+        verdict = "absent"  # the name was ours while those wildcard imports were already there
+    doubtful = not home.paths or (not home.imported and _may_need_no_import(graph, source, use))
+    yield BrokenUse(use.path, use.line, sure=verdict == "absent" and not doubtful)
+
+
+def _adds_wildcard_import(graph: Graph, home: Home) -> bool:
+    return bool(_wildcard_imports(graph.head, home) - _wildcard_imports(graph.base, home))
+
+
+def _wildcard_imports(scopes: Scopes, home: Home) -> set[str]:
+    modules: set[str] = set()
+    for source, _ in scopes.trail(home.paths, home.name):
+        modules.update(item.module for item in source.imports if item.name == EVERYTHING)
+    return modules
+
+
+def _may_need_no_import(graph: Graph, source: SourceFile, use: Use) -> bool:
+    """Whether another file defines the name in a way that needs no import.
+
+    That holds for macros, the globals of scripts, inherited members and a package's other folders.
+    """
+    sees_other_files = not source.imports or source.language.implicit_self
+    for other in graph.sources(graph.mentioning(use.name, source.path), _MAX_FILES):
+        if any(sees_other_files or _is_ambient(other, symbol) for symbol in other.named(use.name)):
+            return True
+    return False
+
+
+def _is_ambient(source: SourceFile, symbol: Symbol) -> bool:
+    """Whether this is a Rust macro or an ambient TypeScript declaration."""
+    return source.header(symbol).startswith(("macro_rules", "declare")) or source.path.endswith(".d.ts")
+
+
+def _broken_uses_by_name(graph: Graph, edit: Edit, *, other_uses_removed: bool) -> list[BrokenUse]:
+    """Find the uses of a name that scopes cannot follow. It must be gone from the whole repository."""
+    old = edit.old
+    paths = graph.mentioning(old.name, old.path)
+    if len(paths) > _MAX_FILES or old.called_as != old.name:
+        return []
+    sources = list(graph.sources(paths, _MAX_FILES))
+    if len(sources) < len(paths) or any(_may_define(graph, source, old.name) for source in sources):
+        return []
+    if any(source.path == edit.file.path and source.root.has_error for source in sources):
+        return []  # the definition may only have become one that the grammar cannot read
+
+    # A library or a base class may take over a name that is simply dropped.
+    # A rename, or the removal of other uses, shows that the author meant it to go.
+    retired = bool(edit.new) or (other_uses_removed and is_compound(old.name))
+    broken = []
+    for reference in graph.references(old, _MAX_FILES):
+        use = reference.use
+        sure = _surely_refers_to(graph, use, old, retired=retired)
+        if sure or is_compound(old.name):
+            broken.append(BrokenUse(use.path, use.line, sure))
+    return broken
+
+
+def _may_define(graph: Graph, source: SourceFile, name: str) -> bool:
+    word = re.escape(name)
+    # An included header that is named after it defines nothing by that.
+    assigned_or_quoted = rf"""[.>]{word}\s*(:[^=\n]*)?=[^=>]|(['"]|[^:]:){word}\b(?!\.[ch]\w*")"""
+    return (
+        bool(source.named(name))
+        or any(use.role in ("binds", "label") for use in source.uses(name))
+        or (source.root.has_error and name in declared_in(graph.change.head, source.path))
+        or bool(re.search(assigned_or_quoted.encode(), source.content))
+    )
+
+
+def _surely_refers_to(graph: Graph, use: Use, old: Symbol, *, retired: bool) -> bool:
+    source = graph.head.source(use.path)
+    if not source or source.may_conjure(use.name):
+        return False
+    if not old.owner:
+        return retired and not use.qualifier
+    if not use.qualifier and source.imported_as(use.name):  # now another type's member
+        return False
+
+    if resolved := graph.head.owner_of(source, use):
+        owner_path, owner = resolved
+    elif is_qualified_by_unique_type(graph, source, use, old):
+        owner_path = old.path
+        owner = old.owner
+    else:
+        return False
+    owner_source = graph.head.source(owner_path)
+    if not owner_source or owner != old.owner or owner_source.may_conjure(use.name):
+        return False
+    return retired or any(_inherits_nothing(owner_source, symbol) for symbol in owner_source.named(owner))
+
+
+def _inherits_nothing(source: SourceFile, owner: Symbol) -> bool:
+    header = source.header(owner)
+    if not _CLASS_WITHOUT_BASE.fullmatch(header) or "partial" in header:
+        return False
+    return not _GAINS_MEMBERS.search(source.body(owner))

@@ -1,0 +1,131 @@
+"""Calls that fitted a function's old parameters and do not fit its new ones."""
+
+import re
+from collections.abc import Iterator
+
+from reviewers.change.change import Change
+from reviewers.checks.cross_file.breakage import (
+    BreakageReporter,
+    BrokenUse,
+    Cause,
+    is_qualified_by_unique_type,
+)
+from reviewers.checks.results import CheckResult
+from reviewers.git.snapshot import Snapshot
+from reviewers.graph.calls import RECEIVER, misfit
+from reviewers.graph.facts import Reference, Symbol, Use
+from reviewers.graph.graph import Graph
+from reviewers.graph.likelihood import likely_references
+from reviewers.graph.source import SourceFile
+
+_MAX_FILES = 60  # for one function
+# Any decorator but these may supply or swallow arguments.
+_DECORATOR = re.compile(r"(?m)^\s*@(?!(staticmethod|classmethod|override|(functools\.)?(lru_)?cache)\b)")
+_MAY_BE_LEFT_OUT = re.compile(r"#\[cfg|: (\w+ \| )*void\s*[,)|]")  # Rust, TypeScript
+_STATIC = re.compile(r"\bstatic\b|def self\.")
+_EXPECTS_FAILURE = re.compile(r"raises\(|assertRaises|@ts-(expect-error|ignore)")
+
+
+def check_signatures(graph: Graph) -> Iterator[CheckResult]:
+    reporter = BreakageReporter(graph.change, "signatures")
+    for edit in graph.edits:
+        old = edit.old
+        new = edit.sought
+        if old.parameters is None or new.parameters in (None, old.parameters):
+            continue
+        source = graph.head.source(new.path)
+        if source and source.language.arity != "overloaded":
+            calls = list(_broken_calls(graph, source, old, new))
+            yield from reporter.report(_cause(graph.change, old, new), calls)
+
+
+def _cause(change: Change, old: Symbol, new: Symbol) -> Cause:
+    """Blame the first added line of the function's header, or else its first removed one."""
+    title = f"Calls of `{new.title}` no longer fit its parameters"
+    advice = "Update these, or keep the old form working:"
+    before = _header_lines(change.base, old)
+    after = _header_lines(change.head, new)
+    if added := [line for line, text in after.items() if text not in before.values()]:
+        return Cause(new.path, added[0], "RIGHT", title, advice)
+    removed = (line for line, text in before.items() if text not in after.values())
+    return Cause(new.path, next(removed, old.line), "LEFT", title, advice)
+
+
+def _header_lines(snapshot: Snapshot, function: Symbol) -> dict[int, str]:
+    lines = snapshot.lines(function.path)[function.line - 1 : function.header_end]
+    return dict(enumerate(lines, function.line))
+
+
+def _broken_calls(graph: Graph, source: SourceFile, old: Symbol, new: Symbol) -> Iterator[BrokenUse]:
+    """Yield the calls that fit `old` but not `new`, which `source` defines."""
+    for reference in likely_references(graph, new, _MAX_FILES):
+        use = reference.use
+        caller = graph.head.source(use.path)
+        mismatch = _describe_mismatch(source, new, use)
+        if not caller or not mismatch or _describe_mismatch(source, old, use):
+            continue
+        if not reference.sure:
+            candidates = graph.definitions(caller, use)
+            if any(not _describe_mismatch(source, candidate, use) for candidate, _ in candidates):
+                continue  # it fits another function of that name
+        sure = _surely_fails(graph, source, new, caller, reference)
+        yield BrokenUse(use.path, use.line, sure, note=mismatch)
+
+
+def _surely_fails(
+    graph: Graph, source: SourceFile, function: Symbol, caller: SourceFile, reference: Reference
+) -> bool:
+    """Whether a call that does not fit surely calls this function, and is an error."""
+    use = reference.use
+    if "loose" in (source.language.arity, caller.language.arity):
+        return False
+    if not _header_is_reliable(source, function):
+        return False
+    if _EXPECTS_FAILURE.search(caller.line(max(1, use.line - 1))):
+        return False
+    if _STATIC.search(source.header(function)) and is_qualified_by_unique_type(graph, caller, use, function):
+        return True
+    defining_paths = {symbol.path for symbol in graph.head.resolve(caller, use) or ()}
+    return reference.sure and len(defining_paths) == 1
+
+
+def _header_is_reliable(source: SourceFile, function: Symbol) -> bool:
+    """Whether the function's header says all there is to say about its parameters."""
+    versions = [symbol for symbol in source.named(function.name) if symbol.owner == function.owner]
+    if any(version.parameters != function.parameters for version in versions):
+        return False
+    if not function.owner and any(item.module for item in source.imported_as(function.name)):
+        return False  # an import binds the name too
+    header = source.header(function)
+    return not _DECORATOR.search(header) and not _MAY_BE_LEFT_OUT.search(header)
+
+
+def _describe_mismatch(source: SourceFile, function: Symbol, use: Use) -> str | None:
+    """Say why the call does not fit the function. None if it fits, or if that cannot be told."""
+    parameters = function.parameters
+    arguments = use.arguments
+    if parameters is None or not arguments or not arguments.countable:
+        return None
+    has_receiver = (
+        bool(parameters) and parameters[0].name == RECEIVER and _declares_receiver(source, function)
+    )
+    if has_receiver and not _passes_receiver(source, function, use):
+        parameters = parameters[1:]
+    if source.language.family == "ruby" and arguments.named:
+        takes_keywords = any(parameter.variadic or not parameter.positional for parameter in parameters)
+        if not takes_keywords:
+            return None  # the keywords become one hash
+    return misfit(parameters, arguments, extra_allowed=source.language.arity == "at least")
+
+
+def _declares_receiver(source: SourceFile, function: Symbol) -> bool:
+    """Whether a first parameter `self` or `this` is the receiver, and not a name or type like any other."""
+    if source.language.family == "javascript":
+        return bool(re.search(r"\(\s*this\b", source.header(function)))
+    return bool(function.owner) and source.language.family in ("python", "rust")
+
+
+def _passes_receiver(source: SourceFile, function: Symbol, use: Use) -> bool:
+    """Whether the call gives the receiver as an argument, as in `Cart.total(cart)`."""
+    called_on_type = use.qualifier in (function.owner, "Self") and use.name == function.name
+    return called_on_type and "@classmethod" not in source.header(function)

@@ -1,0 +1,115 @@
+"""JSON, with comments and trailing commas where its readers allow them, and JSON lines."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from reviewers.checks.data.problems import duplicate_key, syntax_error
+from reviewers.checks.scanning import FileVersion, Problem
+from reviewers.findings.finding import Severity
+
+_STRICT_PATH = re.compile(r"(^|/)(package|composer)\.json$")
+_LENIENT_PATH = re.compile(
+    r"""\.jsonc$ | (^|/)\.[^/]+ | (^|/)[^/]*(
+        [tj]sconfig | tsdoc | typedoc | tslint | settings | devcontainer | deno | turbo | biome | wrangler
+        | renovate | cspell | rush | api-extractor | pyrightconfig | language-configuration | theme | keymap
+        | launch | tasks | keybindings | snippets | angular | nx | global | ocelot | omnisharp | babel
+    )\b[^/]*$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# An unclosed string or comment matches too, so that no text is scanned twice.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//.*|/\*[\s\S]*?(?:\*/|\Z))")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
+_KEY_OR_BRACE = re.compile(rf"(?P<string>{_STRING})(?P<colon>\s*:)?|[{{}}\n]")
+_COMMENT_KEY = re.compile(r"\W*$|//|#|[_$@]*comments?_*$", re.IGNORECASE)
+
+
+def scan_json(source: FileVersion) -> Iterator[Problem]:
+    text = _to_strict_json(source)
+    try:
+        repeated = _repeated_keys(text)
+    except json.JSONDecodeError as error:
+        is_json_lines = error.msg == "Extra data" and not any(scan_json_lines(source))
+        if text.strip() and not is_json_lines:
+            yield syntax_error(source, "JSON", [error.lineno], _describe_error(error), sure=True)
+        return
+    if text != source.text and not _LENIENT_PATH.search(source.path):
+        yield _comment_problem(source, text)
+    if repeated:
+        yield from _duplicate_keys(source, text, repeated)
+
+
+def scan_json_lines(source: FileVersion) -> Iterator[Problem]:
+    """Yield the first line that is neither blank nor JSON."""
+    for number, line in enumerate(source.lines, 1):
+        if not line.strip():
+            continue
+        try:
+            json.loads(line.strip(), parse_int=str)
+        except json.JSONDecodeError as error:
+            yield syntax_error(source, "JSON line", [number], _describe_error(error), sure=True)
+            return
+
+
+def _describe_error(error: json.JSONDecodeError) -> str:
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+
+
+def _to_strict_json(source: FileVersion) -> str:
+    """Blank out comments and trailing commas, where the file's readers may allow them."""
+    if _STRICT_PATH.search(source.path):
+        return source.text
+    text = _blank_out(_COMMENT, source.text)
+    has_comments = text != source.text
+    if has_comments or _LENIENT_PATH.search(source.path):
+        return _blank_out(_TRAILING_COMMA, text)
+    return text
+
+
+def _blank_out(pattern: re.Pattern[str], text: str) -> str:
+    """Turn the pattern's group into spaces, so that everything else keeps its position."""
+    return pattern.sub(lambda match: re.sub(".", " ", match[0]) if match[1] else match[0], text)
+
+
+def _comment_problem(source: FileVersion, strict_text: str) -> Problem:
+    """Point at the first line where something was blanked out."""
+    pairs = zip(source.lines, strict_text.split("\n"), strict=False)
+    line = next(number for number, (original, strict) in enumerate(pairs, 1) if original != strict)
+    body = "Check that whatever reads this file allows comments."
+    return Problem(source, line, severity=None, title="Comment in JSON", body=body)
+
+
+def _repeated_keys(text: str) -> dict[str, bool]:
+    """Parse, and tell for each repeated key whether its values differ."""
+    repeated: dict[str, bool] = {}
+
+    def build_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        members: dict[str, object] = {}
+        for key, value in pairs:
+            if key in members and not _COMMENT_KEY.match(key):
+                repeated[key] = repeated.get(key, False) or members[key] != value
+            members[key] = value
+        return members
+
+    json.loads(text, object_pairs_hook=build_object, parse_int=str)  # `int` refuses very long numbers
+    return repeated
+
+
+def _duplicate_keys(source: FileVersion, text: str, repeated: dict[str, bool]) -> Iterator[Problem]:
+    """Find the lines of the repeated keys by walking the valid text, since the parser gives no positions."""
+    open_objects: list[dict[str, int]] = []  # for each, the line of each key
+    line = 1
+    for token in _KEY_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            open_objects.append({})
+        elif token[0] == "}":
+            open_objects.pop()
+        elif token["colon"]:
+            key = json.loads(token["string"])
+            key_lines = open_objects[-1]
+            if key in repeated and key in key_lines:
+                severity: Severity = "medium" if repeated[key] else "low"
+                yield duplicate_key(source, key, line=line, earlier_line=key_lines[key], severity=severity)
+            key_lines[key] = line
+        line += token[0].count("\n")

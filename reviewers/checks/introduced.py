@@ -1,0 +1,177 @@
+"""From the problems that a scan finds in whole files to those that the change introduced."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+
+from reviewers.base.secrets import mask
+from reviewers.base.text import printable, shorten, squeeze
+from reviewers.change.change import Change
+from reviewers.checks.results import CheckResult, Hint, Unchecked, make_finding
+from reviewers.checks.scanning import FileVersion, Problem, Scan
+from reviewers.findings.finding import SEVERITIES, Finding
+from reviewers.git.diff import FileDiff, Row
+from reviewers.git.snapshot import SYMLINK
+
+_MAX_PROBLEMS_A_FILE = 10
+_MAX_TITLE_LENGTH = 120
+_MAX_BODY_LENGTH = 500
+_SEVERITY_ORDER = (*SEVERITIES, None)
+
+_MatchKey = Callable[[Problem], Hashable]
+# The ways in which an old problem and a present one can be the same, closest first.
+_MATCH_KEYS: tuple[_MatchKey, ...] = (
+    lambda problem: (problem.title, problem.source.path, problem.code),  # left alone
+    lambda problem: (problem.title, problem.code),  # moved to another file
+    lambda problem: (problem.title, problem.source.path),  # on an edited line
+)
+
+
+def report_introduced(
+    change: Change, check: str, *, wants: Callable[[FileVersion], bool], scan: Scan
+) -> Iterator[CheckResult]:
+    """Scan the changed files that the check wants, and report each new problem on a changed line.
+
+    Old versions are scanned only where there is a problem to compare.
+    """
+    new_versions = (FileVersion(change.head, file.path, file.path) for file in change.reviewable)
+    after, not_scanned = _run_scan(scan, wants, new_versions)
+    yield from not_scanned
+    if not after:
+        return
+
+    origins = _possible_origins(change, after)
+    old_versions = (FileVersion(change.base, file.old_path, file.path) for file in origins)
+    before, not_scanned = _run_scan(scan, wants, old_versions)
+    yield from (result for result in not_scanned if isinstance(result, Unchecked))
+
+    not_compared = {result.path for result in not_scanned}  # their problems may be old
+    by_path = defaultdict(list)
+    for problem in _new_problems(change, before, after):
+        path = problem.source.path
+        by_path[path].append(problem.as_unsure() if path in not_compared else problem)
+    for problems in by_path.values():
+        for problem in _condense(problems):
+            yield _to_result(change, check, problem)
+
+
+def _run_scan(
+    scan: Scan, wants: Callable[[FileVersion], bool], sources: Iterable[FileVersion]
+) -> tuple[list[Problem], list[Hint | Unchecked]]:
+    """Return the problems, and a result for each file that could not be scanned."""
+    results = list(scan([source for source in sources if _is_regular_file(source) and wants(source)]))
+    problems = [result for result in results if isinstance(result, Problem)]
+    not_scanned = [result for result in results if not isinstance(result, Problem)]
+    return problems, not_scanned
+
+
+def _is_regular_file(source: FileVersion) -> bool:
+    entry = source.snapshot.entry(source.stored_path)
+    return entry is not None and entry.mode != SYMLINK
+
+
+def _possible_origins(change: Change, problems: list[Problem]) -> Iterator[FileDiff]:
+    """Yield the files that have a problem now, or that lost a line which has one elsewhere."""
+    paths = {problem.source.path for problem in problems}
+    lines = {problem.code for problem in problems}
+    for file in change.files:
+        if file.path in paths or any(squeeze(row.text) in lines for row in file.rows("-")):
+            yield file
+
+
+def _new_problems(change: Change, before: list[Problem], after: list[Problem]) -> list[Problem]:
+    """Pair each old problem with one present problem, and return the present ones that are left."""
+    paths = {problem.source.path for problem in after}
+    added_lines = {path: change.by_path[path].added_lines for path in paths}
+    # Those on added lines go last, so that they are the ones left.
+    after = sorted(after, key=lambda problem: problem.line in added_lines[problem.source.path])
+    for key in _MATCH_KEYS:
+        unpaired_before = _unpaired(before, after, key)
+        after = _unpaired(after, before, key)
+        before = unpaired_before
+    return after
+
+
+def _unpaired(problems: list[Problem], partners: list[Problem], key: _MatchKey) -> list[Problem]:
+    available = Counter(map(key, partners))
+    unpaired = []
+    for problem in problems:
+        if available[key(problem)]:
+            available[key(problem)] -= 1
+        else:
+            unpaired.append(problem)
+    return unpaired
+
+
+def _condense(problems: list[Problem]) -> Iterator[Problem]:
+    """Yield one file's most severe problems, with the repeats of each folded into the first."""
+    by_title = defaultdict(list)
+    for problem in sorted(problems, key=lambda p: (_SEVERITY_ORDER.index(p.severity), p.line)):
+        by_title[problem.title].append(problem)
+    for first, *repeats in list(by_title.values())[:_MAX_PROBLEMS_A_FILE]:
+        other_lines = sorted({repeat.line for repeat in repeats} - {first.line})
+        if other_lines:
+            yield replace(first, body=f"{first.body} Also on line {', '.join(map(str, other_lines))}.")
+        else:
+            yield first
+
+
+def _to_result(change: Change, check: str, problem: Problem) -> Finding | Hint:
+    """Make a finding of a sure problem that a changed line is to blame for, and a hint of any other."""
+    path = problem.source.path
+    title = _safe_to_show(problem.title, _MAX_TITLE_LENGTH)
+    body = _safe_to_show(problem.body, _MAX_BODY_LENGTH)
+    row = _row_to_blame(change.by_path[path], problem)
+    maybe_on_purpose = problem.source.is_fixture and problem.category != "security"
+    if not row or not problem.severity or maybe_on_purpose:
+        return Hint(path, f"Line {problem.line}: {title}. {body}")
+    if row.new != problem.line:
+        body = f"On line {problem.line}: {body}"
+    return make_finding(
+        change,
+        check,
+        path,
+        line=row.new or row.old or 1,
+        side="RIGHT" if row.new else "LEFT",
+        severity=problem.severity,
+        title=title,
+        body=body,
+        category=problem.category,
+    )
+
+
+def _safe_to_show(text: str, limit: int) -> str:
+    return shorten(printable(mask(text)), limit)
+
+
+def _row_to_blame(file: FileDiff, problem: Problem) -> Row | None:
+    """Find an added row among the problem's own lines, or else the nearest changed row that may cause it."""
+    added = {row.new: row for row in file.rows("+")}
+    for line in (problem.line, *problem.related_lines):
+        if line in added:
+            return added[line]
+    if problem.cause_pattern is None:
+        return None
+
+    suspects = [
+        (line, row) for line, row in _changed_rows(file) if re.search(problem.cause_pattern, row.text)
+    ]
+    if not suspects:
+        return None
+
+    def distance(suspect: tuple[int, Row]) -> tuple[int, bool]:
+        line, row = suspect
+        return abs(line - problem.line), row.kind == "-"  # an added row wins a tie
+
+    _, nearest = min(suspects, key=distance)
+    return nearest
+
+
+def _changed_rows(file: FileDiff) -> Iterator[tuple[int, Row]]:
+    """Yield each changed row with its line in the new file. A removed row takes that of the row above."""
+    line = 0
+    for row in file.rows():
+        line = row.new or line
+        if row.kind != " ":
+            yield line, row
