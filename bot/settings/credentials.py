@@ -1,4 +1,4 @@
-"""What the setup page learns about the App, kept in the data folder for its owner alone."""
+"""`app.json`: the App's credentials from the setup page, in a file that only its owner can read."""
 
 import json
 import os
@@ -14,7 +14,7 @@ def credentials_file(data_dir: Path) -> Path:
 
 
 def read_credentials(data_dir: Path) -> dict[str, str]:
-    """Values by the name of their setting. Raises ValueError, whose message quotes none of them."""
+    """Read the stored values, by the name of their setting. A ValueError's message quotes none of them."""
     file = credentials_file(data_dir)
     try:
         return TypeAdapter(dict[str, str]).validate_json(file.read_text(encoding="utf-8-sig"))
@@ -27,7 +27,7 @@ def read_credentials(data_dir: Path) -> dict[str, str]:
 
 
 def write_credentials(data_dir: Path, values: Mapping[str, str]) -> None:
-    """All or nothing: GitHub hands these over once."""
+    """Write the file atomically, since GitHub hands these values over only once."""
     file = credentials_file(data_dir)
     descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix="app.")  # made with mode 600
     try:

@@ -1,11 +1,12 @@
-"""The operator's settings for the engine, from the environment alone.
+"""The operator's settings for the engine, and loading any settings from the environment.
 
 No `.env` file is read: in the working directory, the reviewed repository would choose the model's URL.
 """
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Self, TypeVar, cast, get_args
+from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast, get_args
 
 import platformdirs
 from pydantic import (
@@ -29,8 +30,8 @@ from reviewers.base.errors import InputError
 from reviewers.llm.endpoint import ModelSpec, Provider
 from reviewers.rules.skills import skills_in
 
-_WITHOUT_ADDRESS = ("compatible", "azure")
-_PROVIDER_KEYS = {
+_PROVIDERS_NEEDING_URL = ("compatible", "azure")
+_KEY_VARIABLES = {
     "anthropic": "ANTHROPIC_API_KEY",
     "openai": "OPENAI_API_KEY",
     "gemini": "GEMINI_API_KEY",
@@ -38,7 +39,14 @@ _PROVIDER_KEYS = {
 }
 
 
+class ModelSpecs(NamedTuple):
+    capable: ModelSpec
+    fast: ModelSpec
+
+
 class Settings(BaseSettings):
+    """What every command shares. Each field is a variable: `data_dir` is `LINEPIN_DATA_DIR`."""
+
     model_config = SettingsConfigDict(env_prefix="LINEPIN_", env_ignore_empty=True, str_strip_whitespace=True)
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("linepin"))
@@ -67,97 +75,139 @@ class Settings(BaseSettings):
     guard_policy: Annotated[GuardPolicy, BeforeValidator(lambda text: text.strip().lower())] = "ask"
 
     @model_validator(mode="after")
-    def _warn_before_stopping(self) -> Self:
+    def _check_repeat_limits(self) -> Self:
         if self.repeat_warn >= self.repeat_stop:
             raise ValueError("LINEPIN_REPEAT_WARN must be less than LINEPIN_REPEAT_STOP")
         return self
 
     @property
     def config(self) -> Config:
-        return Config(
-            Size(self.gate_files, self.gate_lines, int(self.gate_bytes), self.gate_commits),
-            Limits(
-                self.max_rounds,
-                self.max_duration_secs,
-                self.repeat_warn,
-                self.repeat_stop,
-                self.max_review_tokens,
-                self.max_subagents,
-            ),
-            skills=skills_in(self.skills_dir) if self.skills_dir else (),
-            guard_policy=self.guard_policy,
+        """The engine's configuration, before a repository's rules change it."""
+        gate = Size(
+            files=self.gate_files,
+            lines=self.gate_lines,
+            bytes=int(self.gate_bytes),
+            commits=self.gate_commits,
         )
+        limits = Limits(
+            rounds=self.max_rounds,
+            seconds=self.max_duration_secs,
+            repeat_warn=self.repeat_warn,
+            repeat_stop=self.repeat_stop,
+            review_tokens=self.max_review_tokens,
+            subagents=self.max_subagents,
+        )
+        skills = skills_in(self.skills_dir) if self.skills_dir else ()
+        return Config(gate=gate, limits=limits, skills=skills, guard_policy=self.guard_policy)
 
     @property
     def checks_only(self) -> bool:
-        return _is_none(self.model)
+        """Whether the operator chose to have no model, as opposed to forgetting to set one."""
+        return _says_none(self.model)
 
-    def model_specs(self, override: str | None = None) -> tuple[ModelSpec, ModelSpec] | None:
-        """The capable model's and the fast one's. An override stands in for both."""
+    def model_specs(self, override: str | None = None) -> ModelSpecs | None:
+        """Resolve the capable model and the fast one, if there is a model. An override replaces both."""
         capable = override or self.model
         if not capable and self.fast_model:
             raise InputError("LINEPIN_FAST_MODEL needs LINEPIN_MODEL")
-        if not capable or _is_none(capable):
+        if not capable or _says_none(capable):
             return None
-        fast = capable if override or _is_none(self.fast_model) else self.fast_model or capable
-        setting = "--model" if override else "LINEPIN_MODEL"
-        return self._address(capable, setting), self._address(fast, "LINEPIN_FAST_MODEL")
+        fast = self.fast_model
+        if override or not fast or _says_none(fast):
+            fast = capable
+        return ModelSpecs(
+            capable=self._resolve_model(capable, setting="--model" if override else "LINEPIN_MODEL"),
+            fast=self._resolve_model(fast, setting="LINEPIN_FAST_MODEL"),
+        )
 
-    def _address(self, spec: str, setting: str) -> ModelSpec:
-        provider, name = _provider_of(spec), spec.partition(":")[2].strip()
+    def _resolve_model(self, text: str, *, setting: str) -> ModelSpec:
+        """Parse `provider:name`, and find its URL and key. Errors name `setting` as the text's source."""
+        provider, name = _split_model(text)
         if provider not in get_args(Provider) or not name:
             providers = ", ".join(get_args(Provider))
             raise InputError(
-                f"{setting} is {spec!r}; expected `none`, or provider:name with one of {providers}"
+                f"{setting} is {text!r}; expected `none`, or provider:name with one of {providers}"
             )
-        ours = provider == self._owner_of_url_and_key(spec)
-        url = _base_url(provider, str(self.model_url)) if ours and self.model_url else None
-        variable = _PROVIDER_KEYS.get(provider, "")
-        own_key = self.model_key.get_secret_value() if ours and self.model_key else None
-        key = (own_key or os.environ.get(variable, "")).strip() or None
-        if provider in _WITHOUT_ADDRESS and not url:
-            raise InputError(f"{setting} is {spec!r}, which needs LINEPIN_MODEL_URL")
-        if variable and not key:
-            either = "LINEPIN_MODEL_KEY or " if ours else ""
-            raise InputError(f"{setting} is {spec!r}, which needs {either}{variable}")
-        region = os.environ.get("AWS_REGION") or None  # boto3 itself reads only AWS_DEFAULT_REGION
-        return ModelSpec(cast(Provider, provider), name, url, key, self.context_tokens, region)
+        owns_url_and_key = provider == self._owner_of_url_and_key(text)
 
-    def _owner_of_url_and_key(self, spec: str) -> str:
-        """They belong to one provider. Another must never be sent them."""
-        in_use = [_provider_of(s) for s in (self.model, self.fast_model, spec) if s and not _is_none(s)]
-        return next((provider for provider in in_use if provider in _WITHOUT_ADDRESS), in_use[0])
+        url = None
+        if owns_url_and_key and self.model_url:
+            url = _base_url(provider, str(self.model_url))
+        if provider in _PROVIDERS_NEEDING_URL and not url:
+            raise InputError(f"{setting} is {text!r}, which needs LINEPIN_MODEL_URL")
+
+        key_variable = _KEY_VARIABLES.get(provider, "")
+        if owns_url_and_key and self.model_key:
+            key = self.model_key.get_secret_value().strip()
+        else:
+            key = os.environ.get(key_variable, "").strip()
+        if key_variable and not key:
+            needed = f"LINEPIN_MODEL_KEY or {key_variable}" if owns_url_and_key else key_variable
+            raise InputError(f"{setting} is {text!r}, which needs {needed}")
+
+        return ModelSpec(
+            provider=cast(Provider, provider),
+            name=name,
+            url=url,
+            key=key or None,
+            context_tokens=self.context_tokens,
+            region=os.environ.get("AWS_REGION") or None,  # boto3 itself reads only AWS_DEFAULT_REGION
+        )
+
+    def _owner_of_url_and_key(self, text: str) -> str:
+        """Name the one provider that `model_url` and `model_key` are for. No other may be sent them.
+
+        It is the first provider in use that cannot work without a URL, or else the first in use.
+        """
+        providers = []
+        for model in (self.model, self.fast_model, text):
+            if model and not _says_none(model):
+                provider, _ = _split_model(model)
+                if provider in _PROVIDERS_NEEDING_URL:
+                    return provider
+                providers.append(provider)
+        return providers[0]
 
 
-def _base_url(provider: str, typed: str) -> str:
-    """People paste whichever address their provider showed them."""
-    url = typed.rstrip("/").removesuffix("/chat/completions")
+def _base_url(provider: str, pasted: str) -> str:
+    """Reduce a URL to the base that the provider's SDK expects. People paste whichever they were shown."""
+    url = pasted.rstrip("/").removesuffix("/chat/completions")
     if provider == "anthropic":
         return url.removesuffix("/messages").removesuffix("/v1")
     if provider == "azure" and not url.endswith("/v1"):
-        return url.partition("/openai/")[0].removesuffix("/openai") + "/openai/v1"
+        resource = url.partition("/openai/")[0].removesuffix("/openai")
+        return f"{resource}/openai/v1"
     return url
 
 
-def _provider_of(spec: str) -> str:
-    return spec.partition(":")[0].strip().lower()
+def _split_model(text: str) -> tuple[str, str]:
+    """Split `provider:name`. The name may hold colons of its own."""
+    provider, _, name = text.partition(":")
+    return provider.strip().lower(), name.strip()
 
 
-def _is_none(spec: str | None) -> bool:
-    return spec is not None and spec.strip().lower() == "none"
+def _says_none(text: str | None) -> bool:
+    return text is not None and text.strip().lower() == "none"
 
 
 S = TypeVar("S", bound=Settings)
 
 
 def load(kind: type[S]) -> S:
-    """Errors name the variable and never repeat its value, which may be a secret."""
+    """Read settings from the environment.
+
+    An error names the variable and never repeats its value, which may be a secret.
+    """
     try:
         return kind()
     except ValidationError as error:
-        problems = (
-            "".join(f"LINEPIN_{name}: ".upper() for name in problem["loc"][:1])
-            + problem["msg"].removeprefix("Value error, ").replace("Field required", "is not set")
-            for problem in error.errors()
-        )
+        problems = [_describe_problem(problem) for problem in error.errors()]
         raise InputError("\n".join(problems)) from None
+
+
+def _describe_problem(problem: Mapping[str, Any]) -> str:
+    message: str = problem["msg"].removeprefix("Value error, ").replace("Field required", "is not set")
+    if not problem["loc"]:  # from a check of several fields, whose message names them
+        return message
+    variable = f"LINEPIN_{problem['loc'][0]}".upper()
+    return f"{variable}: {message}"

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
@@ -19,126 +19,165 @@ from reviewers.base.errors import InputError
 from reviewers.base.text import shorten
 
 if TYPE_CHECKING:
-    from mcp import Client
+    from mcp import Client, types
 
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
+_MAX_DESCRIPTION_LENGTH = 400
+_MAX_NOTES_LENGTH = 1000
 
 
-class _Server(BaseModel):
+class _ServerConfig(BaseModel):
+    """One entry of the operator's file."""
+
     model_config = ConfigDict(extra="forbid")
 
     url: str | None = None
     headers: dict[str, str] = {}
     command: list[str] | None = Field(None, min_length=1)
     env: dict[str, str] = {}
-    tools: list[str]
-    repositories: list[str]
+    tools: list[str]  # the allow-list
+    repositories: list[str]  # globs
 
     @model_validator(mode="after")
-    def _one_transport(self) -> Self:
+    def _check_one_transport(self) -> Self:
         if bool(self.url) == bool(self.command):
             raise ValueError("give one of `url` and `command`")
         return self
 
 
+class _AllowedTool(NamedTuple):
+    tool: McpTool
+    repository_globs: list[str]
+
+    def applies_to(self, repository: str) -> bool:
+        return any(fnmatchcase(repository.lower(), glob.lower()) for glob in self.repository_globs)
+
+
 class McpServers:
-    def __init__(self) -> None:
-        self._tools: list[tuple[list[str], McpTool]] = []
+    """The allowed tools of all configured servers."""
+
+    def __init__(self, tools: list[_AllowedTool]) -> None:
+        self._tools = tools
 
     @classmethod
-    async def configured_in(cls, file: Path | None) -> "McpServers":
-        """Asks each server for its tools now, so that a bad setting fails at start-up."""
-        found = cls()
+    async def configured_in(cls, file: Path | None) -> Self:
+        """Read the operator's file, and ask each server for its tools. A bad setting fails here, at once."""
+        allowed = []
         if file:
-            for name, server in _read(file).items():
-                found._tools += [
-                    (server.repositories, tool) for tool in await _tools_of(name, server, file.parent)
-                ]
-        return found
+            for name, server in _read_config(file).items():
+                for tool in await _load_tools(name, server, file.parent):
+                    allowed.append(_AllowedTool(tool, server.repositories))
+        return cls(allowed)
 
     def for_repository(self, name: str) -> tuple[McpTool, ...]:
-        return tuple(
-            tool for globs, tool in self._tools if any(fnmatchcase(name.lower(), g.lower()) for g in globs)
-        )
+        return tuple(allowed.tool for allowed in self._tools if allowed.applies_to(name))
 
 
-def _read(file: Path) -> dict[str, _Server]:
+def _read_config(file: Path) -> dict[str, _ServerConfig]:
     if not find_spec("mcp"):
         raise InputError("LINEPIN_MCP_FILE needs Linepin installed with its `mcp` extra")
     try:
-        return TypeAdapter(dict[str, _Server]).validate_python(yaml.safe_load(file.read_bytes()) or {})
+        document = yaml.safe_load(file.read_bytes()) or {}
+        return TypeAdapter(dict[str, _ServerConfig]).validate_python(document)
     except OSError as error:
         raise InputError(f"LINEPIN_MCP_FILE: {error.strerror}") from error
     except yaml.YAMLError as error:  # its text would quote the line, which may hold a token
         mark = getattr(error, "problem_mark", None)
-        raise InputError(
-            f"LINEPIN_MCP_FILE is not valid YAML{f' at line {mark.line + 1}' if mark else ''}"
-        ) from None
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(f"LINEPIN_MCP_FILE is not valid YAML{where}") from None
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+        problems = []
+        for problem in error.errors():
+            path = ".".join(map(str, problem["loc"]))
+            problems.append(f"{path}: {problem['msg']}")
         raise InputError(f"LINEPIN_MCP_FILE: {'; '.join(problems)}") from None
 
 
 @asynccontextmanager
-async def _connected(server: _Server, folder: Path) -> AsyncIterator["Client"]:
-    """A connection for each call, so that no state passes between repositories."""
+async def _connect(server: _ServerConfig, folder: Path) -> AsyncIterator["Client"]:
+    """Connect to a server. Each call does so anew, so that no state passes between repositories.
+
+    A command starts in `folder`, beside the operator's file: the working directory may be the reviewed
+    repository.
+    """
     import httpx2
     from mcp import Client, StdioServerParameters
     from mcp.client.streamable_http import streamable_http_client
 
     async with (
-        asyncio.timeout(_SECONDS),
-        httpx2.AsyncClient(headers=server.headers, timeout=_SECONDS) as http,
+        asyncio.timeout(_TIMEOUT_SECONDS),
+        httpx2.AsyncClient(headers=server.headers, timeout=_TIMEOUT_SECONDS) as http,
     ):
-        # A command starts beside the operator's file: the working directory may be the reviewed repository.
-        target = (
-            StdioServerParameters(
-                command=server.command[0], args=server.command[1:], env=server.env, cwd=folder
+        if server.command:
+            program, *arguments = server.command
+            client = Client(
+                StdioServerParameters(command=program, args=arguments, env=server.env, cwd=folder)
             )
-            if server.command
-            else streamable_http_client(server.url or "", http_client=http)
-        )
-        async with Client(target) as client:
+        else:
+            client = Client(streamable_http_client(server.url or "", http_client=http))
+        async with client:
             yield client
 
 
-async def _tools_of(name: str, server: _Server, folder: Path) -> list[McpTool]:
+async def _load_tools(server_name: str, server: _ServerConfig, folder: Path) -> list[McpTool]:
+    """Fetch the tools on a server's allow-list. Each must exist, and must not say that it writes."""
     try:
-        async with _connected(server, folder) as client:
-            notes, page = client.instructions, await client.list_tools()
-            listed = {tool.name: tool for tool in page.tools}
-            while page.next_cursor:
-                page = await client.list_tools(cursor=page.next_cursor)
-                listed |= {tool.name: tool for tool in page.tools}
+        async with _connect(server, folder) as client:
+            instructions = client.instructions
+            offered = await _list_tools(client)
     except Exception as error:
-        raise InputError(f"the MCP server {name} did not answer ({_cause(error)})") from error
+        raise InputError(f"the MCP server {server_name} did not answer ({_error_name(error)})") from error
+
     tools = []
-    for wanted in server.tools:
-        if not (tool := listed.get(wanted)):
-            raise InputError(f"the MCP server {name} has no tool {wanted}; it has {', '.join(listed)}")
-        if tool.annotations and (
-            tool.annotations.read_only_hint is False or tool.annotations.destructive_hint
-        ):
-            raise InputError(f"the MCP server {name} says that {wanted} is not read-only")
-        purpose = shorten(tool.description or "", 400)
-        usage = f"{name}.{wanted}: {purpose} Arguments: {json.dumps(tool.input_schema)}"
+    for name in server.tools:
+        if name not in offered:
+            raise InputError(f"the MCP server {server_name} has no tool {name}; it has {', '.join(offered)}")
+        tool = offered[name]
+        if _declares_writes(tool):
+            raise InputError(f"the MCP server {server_name} says that {name} is not read-only")
+        full_name = f"{server_name}.{name}"
+        description = shorten(tool.description or "", _MAX_DESCRIPTION_LENGTH)
         tools.append(
             McpTool(
-                f"{name}.{wanted}", usage, shorten(notes or "", 1000), partial(_call, server, folder, wanted)
+                name=full_name,
+                usage=f"{full_name}: {description} Arguments: {json.dumps(tool.input_schema)}",
+                notes=shorten(instructions or "", _MAX_NOTES_LENGTH),
+                call=partial(_call_tool, server, folder, name),
             )
         )
     return tools
 
 
-async def _call(server: _Server, folder: Path, tool: str, arguments: dict[str, Any]) -> str:
+async def _list_tools(client: "Client") -> dict[str, "types.Tool"]:
+    page = await client.list_tools()
+    tools = list(page.tools)
+    while page.next_cursor:
+        page = await client.list_tools(cursor=page.next_cursor)
+        tools += page.tools
+    return {tool.name: tool for tool in tools}
+
+
+def _declares_writes(tool: "types.Tool") -> bool:
+    hints = tool.annotations
+    if not hints:
+        return False
+    return hints.read_only_hint is False or bool(hints.destructive_hint)
+
+
+async def _call_tool(server: _ServerConfig, folder: Path, name: str, arguments: dict[str, Any]) -> str:
     try:
-        async with _connected(server, folder) as client:
-            result = await client.call_tool(tool, arguments)
+        async with _connect(server, folder) as client:
+            result = await client.call_tool(name, arguments)
     except Exception as error:
-        raise ToolError(f"The outside tool failed ({_cause(error)}). Go on without it.") from error
+        raise ToolError(f"The outside tool failed ({_error_name(error)}). Go on without it.") from error
     return "\n".join(part.text for part in result.content if part.type == "text")
 
 
-def _cause(error: BaseException) -> str:
-    """The SDK raises groups of whatever its transport met. Their text may hold the address or a header."""
-    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__
+def _error_name(error: BaseException) -> str:
+    """Name an error by its type alone, since its text may hold the URL or a header.
+
+    The SDK wraps whatever its transport met in exception groups.
+    """
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return type(error).__name__

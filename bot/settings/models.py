@@ -1,3 +1,5 @@
+"""Opening and closing the connections to the configured models."""
+
 from asyncio import Task, create_task, gather
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -9,19 +11,24 @@ from reviewers.llm.model import Models
 class Endpoints:
     """The configured models. Their SDK is slow to import, so the caller chooses when that starts."""
 
-    def __init__(self, addresses: tuple[ModelSpec, ModelSpec] | None) -> None:
-        self._endpoints = {address: Endpoint(address) for address in addresses or ()}
+    def __init__(self, specs: tuple[ModelSpec, ModelSpec] | None) -> None:
+        self._endpoints = {spec: Endpoint(spec) for spec in specs or ()}  # equal specs share one
         self._connecting: Task[None] | None = None
-        self.models = Models(*(self._endpoints[address] for address in addresses)) if addresses else None
+        self.models: Models | None = None
+        if specs:
+            capable, fast = specs
+            self.models = Models(capable=self._endpoints[capable], fast=self._endpoints[fast])
 
     async def connect(self) -> None:
         for endpoint in self._endpoints.values():
             await endpoint.connect()
 
     def connect_soon(self) -> None:
+        """Begin to connect in the background."""
         self._connecting = create_task(self.connect())
 
     async def raise_bad_setting(self) -> None:
+        """Wait for the connecting that `connect_soon` began, and raise its error if it failed."""
         if self._connecting:
             await self._connecting
 
@@ -32,8 +39,8 @@ class Endpoints:
 
 
 @asynccontextmanager
-async def bound_models(addresses: tuple[ModelSpec, ModelSpec] | None) -> AsyncIterator[Models | None]:
-    """Every role's model, bound before the first turn, so that a bad setting fails at start-up."""
-    async with aclosing(Endpoints(addresses)) as endpoints:
+async def bound_models(specs: tuple[ModelSpec, ModelSpec] | None) -> AsyncIterator[Models | None]:
+    """Connect to the models for the length of the block. A bad setting fails here, before any work."""
+    async with aclosing(Endpoints(specs)) as endpoints:
         await endpoints.connect()
         yield endpoints.models

@@ -1,4 +1,4 @@
-"""The settings of `linepin serve` and `linepin worker` that concern running them."""
+"""The operational settings of `linepin serve` and `linepin worker`: limits, retention and monitoring."""
 
 from typing import Annotated, Literal
 

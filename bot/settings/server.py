@@ -27,7 +27,7 @@ class GitHubSettings(Settings):
 
     @field_validator("github_url")
     @classmethod
-    def _web_address(cls, url: str) -> str:
+    def _normalize_github_url(cls, url: str) -> str:
         return Hosts.at(url).web
 
 
@@ -42,30 +42,36 @@ class SetupSettings(GitHubSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _over_stored_credentials(cls, given: dict[str, Any]) -> dict[str, Any]:
-        default = cls.model_fields["data_dir"].get_default(call_default_factory=True)
-        stored = read_credentials(Path(given.get("data_dir", default)))
-        if "app_id" in given and given["app_id"].strip() not in map(stored.get, ("app_id", "client_id")):
+    def _add_stored_credentials(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Fill in from `app.json` whatever the environment does not give."""
+        default_dir = cls.model_fields["data_dir"].get_default(call_default_factory=True)
+        stored = read_credentials(Path(given.get("data_dir", default_dir)))
+        stored_ids = (stored.get("app_id"), stored.get("client_id"))  # GitHub takes either for the App
+        if "app_id" in given and given["app_id"].strip() not in stored_ids:
             return given  # another App: nothing that is stored belongs to it
         if "private_key_file" in given:
             stored.pop("private_key", None)
-        return {name: value for name, value in stored.items() if name in cls.model_fields} | given
+        known = {name: value for name, value in stored.items() if name in cls.model_fields}
+        return known | given
 
     @property
     def has_credentials(self) -> bool:
-        """Even some: the mend for a forgotten variable is not a second App."""
+        """Whether even one credential is set. A forgotten variable must not lead to a second App."""
         return any((self.app_id, self.private_key, self.private_key_file, self.webhook_secret))
 
     @property
     def address(self) -> str | None:
+        """The public URL, without a slash at its end."""
         return str(self.public_url).rstrip("/") if self.public_url else None
 
     @property
     def panel_url(self) -> str | None:
-        return self.address and f"{self.address}/panel"
+        return f"{self.address}/panel" if self.address else None
 
 
 class ServerSettings(SetupSettings):
+    """The settings of a server that has its App."""
+
     app_id: str
     webhook_secret: SecretStr
     client_id: str | None = None
@@ -81,38 +87,41 @@ class ServerSettings(SetupSettings):
 
     @field_validator("webhook_secret")
     @classmethod
-    def _not_blank(cls, secret: SecretStr) -> SecretStr:
-        if not (value := secret.get_secret_value().strip()):
+    def _refuse_blank_secret(cls, secret: SecretStr) -> SecretStr:
+        value = secret.get_secret_value().strip()
+        if not value:
             raise ValueError("is blank, so anyone could sign a delivery")
         return SecretStr(value)
 
     @model_validator(mode="after")
-    def _usable_key(self) -> Self:
+    def _check_private_key(self) -> Self:
         if bool(self.private_key) == bool(self.private_key_file):
             raise ValueError("set one of LINEPIN_PRIVATE_KEY and LINEPIN_PRIVATE_KEY_FILE")
-        name = "LINEPIN_PRIVATE_KEY" if self.private_key else "LINEPIN_PRIVATE_KEY_FILE"
+        variable = "LINEPIN_PRIVATE_KEY" if self.private_key else "LINEPIN_PRIVATE_KEY_FILE"
         try:
             key = load_pem_private_key(self.pem.encode(), None)
         except OSError as error:
-            raise ValueError(f"{name}: {error.strerror}") from error
+            raise ValueError(f"{variable}: {error.strerror}") from error
         except (ValueError, TypeError) as error:
-            raise ValueError(f"{name} does not hold the App's private key in PEM form") from error
+            raise ValueError(f"{variable} does not hold the App's private key in PEM form") from error
         if not isinstance(key, RSAPrivateKey):
-            raise ValueError(f"{name} is not an RSA key, so GitHub did not issue it")
+            raise ValueError(f"{variable} is not an RSA key, so GitHub did not issue it")
         return self
 
     @property
     def pem(self) -> str:
+        """The App's private key, from whichever setting holds it."""
         if self.private_key_file:
             return self.private_key_file.expanduser().read_text(encoding="utf-8-sig")
-        # Many hosts' settings pages take one line only.
-        return self.private_key.get_secret_value().replace("\\n", "\n") if self.private_key else ""
+        if self.private_key:  # many hosts' settings pages take one line only, so newlines may be escaped
+            return self.private_key.get_secret_value().replace("\\n", "\n")
+        return ""
 
     @property
     def ceilings(self) -> DailyCeilings:
         return DailyCeilings(
-            self.daily_tokens_server,
-            self.daily_tokens_installation,
-            self.daily_tokens_repository,
-            self.daily_tokens_outsiders,
+            server=self.daily_tokens_server,
+            installation=self.daily_tokens_installation,
+            repository=self.daily_tokens_repository,
+            outsiders=self.daily_tokens_outsiders,
         )

@@ -22,7 +22,8 @@ URL = "http://127.0.0.1:9"
 def test_a_bad_setting_stops_the_command_before_any_work(linepin, environment, variables, cause):
     environment(**{f"LINEPIN_{name}": value for name, value in variables.items()})
     ran = linepin("review")
-    assert (ran.status, ran.out) == (2, "") and cause in ran.err
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err
 
 
 @pytest.mark.parametrize("provider", ["compatible", "azure"])
@@ -37,7 +38,7 @@ def test_the_url_and_key_go_to_one_provider_only(environment, provider):
 
 
 @pytest.mark.parametrize(
-    ("provider", "typed", "used"),
+    ("provider", "pasted", "used"),
     [
         ("compatible", "/v1/chat/completions", "/v1"),
         ("anthropic", "/v1/", ""),
@@ -45,15 +46,16 @@ def test_the_url_and_key_go_to_one_provider_only(environment, provider):
         ("azure", "/openai/deployments/a/chat/completions?api-version=1", "/openai/v1"),
     ],
 )
-def test_an_address_is_read_as_its_provider_shows_it(environment, provider, typed, used):
-    environment(LINEPIN_MODEL=f"{provider}:a", LINEPIN_MODEL_URL=URL + typed, LINEPIN_MODEL_KEY="key")
-    assert load(Settings).model_specs()[0].url == URL + used
+def test_a_url_is_read_as_its_provider_shows_it(environment, provider, pasted, used):
+    environment(LINEPIN_MODEL=f"{provider}:a", LINEPIN_MODEL_URL=URL + pasted, LINEPIN_MODEL_KEY="key")
+    assert load(Settings).model_specs().capable.url == URL + used
 
 
 def test_limits_and_the_region_reach_the_engine(environment):
     environment(LINEPIN_MAX_ROUNDS=3, LINEPIN_MAX_DURATION_SECS=1.5, LINEPIN_GATE_BYTES="1MiB")
     environment(LINEPIN_MODEL="bedrock:a", AWS_REGION="eu-west-1")
     settings = load(Settings)
-    limits, gate = settings.config.limits, settings.config.gate
-    assert (limits.rounds, limits.seconds, gate.bytes) == (3, 1.5, 2**20)
-    assert settings.model_specs()[0].region == "eu-west-1"
+    assert settings.config.limits.rounds == 3
+    assert settings.config.limits.seconds == 1.5
+    assert settings.config.gate.bytes == 2**20
+    assert settings.model_specs().capable.region == "eu-west-1"

@@ -9,7 +9,7 @@ from bot.settings.server import ServerSettings
 from reviewers.base.errors import InputError
 from tests.process import clean_environment
 
-OTHER_KEY = ed25519.Ed25519PrivateKey.generate().private_bytes(
+NON_RSA_KEY = ed25519.Ed25519PrivateKey.generate().private_bytes(
     Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()
 )
 
@@ -17,14 +17,9 @@ OTHER_KEY = ed25519.Ed25519PrivateKey.generate().private_bytes(
 @pytest.fixture
 def settings_with(monkeypatch, pem, tmp_path):
     def settings(**changed):
-        values = {
-            "APP_ID": "1",
-            "PRIVATE_KEY": pem,
-            "WEBHOOK_SECRET": "hush",
-            "DATA_DIR": str(tmp_path),
-        } | changed
-        ours = {f"LINEPIN_{name}": value for name, value in values.items()}
-        monkeypatch.setattr(os, "environ", clean_environment() | ours)
+        valid = {"APP_ID": "1", "PRIVATE_KEY": pem, "WEBHOOK_SECRET": "hush", "DATA_DIR": str(tmp_path)}
+        variables = {f"LINEPIN_{name}": value for name, value in (valid | changed).items()}
+        monkeypatch.setattr(os, "environ", clean_environment() | variables)
         return load(ServerSettings)
 
     return settings
@@ -39,7 +34,7 @@ def settings_with(monkeypatch, pem, tmp_path):
         ({"PRIVATE_KEY": ""}, "set one of"),
         ({"PRIVATE_KEY_FILE": "also.pem"}, "set one of"),
         ({"PRIVATE_KEY": "app.pem"}, "in PEM form"),
-        ({"PRIVATE_KEY": OTHER_KEY.decode()}, "not an RSA key"),
+        ({"PRIVATE_KEY": NON_RSA_KEY.decode()}, "not an RSA key"),
         ({"PRIVATE_KEY": "", "PRIVATE_KEY_FILE": "absent.pem"}, "LINEPIN_PRIVATE_KEY_FILE: No such file"),
         ({"GITHUB_URL": "ssh://github.example.com"}, "LINEPIN_GITHUB_URL: expected an address"),
         ({"GITHUB_URL": "git@github.example.com:acme"}, "LINEPIN_GITHUB_URL: expected an address"),
