@@ -24,7 +24,8 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._port, self._numbers = free_port(), itertools.count()
+        self._port = free_port()
+        self._numbers = itertools.count()
         self._run(
             "initdb", "--auth=trust", "--username=linepin", "--encoding=UTF8", "--locale=C", "--no-sync"
         )
@@ -43,7 +44,9 @@ class Postgres:
         self._run("pg_ctl", "stop", "--mode=immediate")
 
     def new_database(self):
-        name, server = f"test{next(self._numbers)}", f"postgresql://linepin@127.0.0.1:{self._port}"
+        """Create an empty database, and return its URL."""
+        name = f"test{next(self._numbers)}"
+        server = f"postgresql://linepin@127.0.0.1:{self._port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"

@@ -15,13 +15,16 @@ LINEPIN = Path(sys.executable).with_name("linepin")
 
 
 def clean_environment():
-    """Nothing of the developer's own settings or keys reaches a test."""
+    """Copy the environment without the developer's own settings and keys."""
     return {
-        k: v for k, v in os.environ.items() if not k.startswith("LINEPIN_") and not k.endswith("_API_KEY")
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("LINEPIN_") and not name.endswith("_API_KEY")
     }
 
 
 def wait_for(condition, seconds=60):
+    """Poll until the condition gives a true value, and return that."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
@@ -39,7 +42,9 @@ class Server:
     """`linepin serve`, receiving the fake GitHub's webhooks."""
 
     def __init__(self, github, folder, **environment):
-        self.github, self.folder, self.port = github, folder, free_port()
+        self.github = github
+        self.folder = folder
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder / "server.log"
         self.command = [LINEPIN, "serve", "--port", str(self.port)]
@@ -68,6 +73,7 @@ class Server:
         self.github.webhook_url = f"{self.url}/webhook"
 
     def launch(self):
+        """Start the process, without waiting for it to answer."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.command, env=self.environment, stdout=log, stderr=log)
@@ -87,6 +93,7 @@ class Server:
         return not self.query("SELECT 1 FROM workflow_status WHERE status IN ('PENDING', 'ENQUEUED')")
 
     def query(self, statement, *parameters):
+        """Run SQL on the server's database, of either kind. Parameters are written `?`."""
         if url := self.environment.get("LINEPIN_DATABASE_URL"):
             import psycopg
 

@@ -21,15 +21,12 @@ async def run(arguments: Namespace) -> int:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
         await ensure_credentials(listener)
         settings = load(ServerSettings)
-        node = Worker(settings, stack)
-        await node.prepare()
-        app = web_app(
-            Webhook(settings.webhook_secret.get_secret_value(), jobs.accept),
-            node.obstacle,
-            panel_routes(settings, node.engine),
-        )
+        worker = Worker(settings, stack)
+        await worker.prepare()
+        webhook = Webhook(settings.webhook_secret.get_secret_value(), jobs.accept)
+        app = web_app(webhook, worker.why_not_ready, panel_routes(settings, worker.engine))
         _announce(settings, listener)
-        await node.run(serve_on(listener, app))
+        await worker.run(serve_on(listener, app))
 
 
 def _announce(settings: ServerSettings, listener: socket.socket) -> None:

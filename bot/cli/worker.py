@@ -1,4 +1,4 @@
-"""`linepin worker`: more hands for the jobs in a shared database."""
+"""`linepin worker`: one more process to run the jobs in a shared database."""
 
 from argparse import Namespace
 from contextlib import AsyncExitStack
@@ -14,6 +14,6 @@ async def run(arguments: Namespace) -> int:
     if not load(Settings).database_url:
         raise InputError("a worker needs LINEPIN_DATABASE_URL, the PostgreSQL database of `linepin serve`")
     async with AsyncExitStack() as stack:
-        node = Worker(load(ServerSettings), stack)
-        await node.prepare()
-        await node.run()
+        worker = Worker(load(ServerSettings), stack)
+        await worker.prepare()
+        await worker.run()

@@ -1,1 +1,1 @@
-"""Running the App for many repositories: workers, chores, logs and metrics."""
+"""Running the App for many repositories: the webhook, jobs, workers, maintenance, logs and metrics."""

@@ -1,4 +1,4 @@
-"""Keeping one machine's copies of repositories within their cap."""
+"""One machine's copies of repositories, `INSTALLATION/REPOSITORY.git`: capping and removing them."""
 
 import os
 import shutil
@@ -8,13 +8,17 @@ from pathlib import Path
 
 from reviewers.git.mirror import evict, last_used
 
+_BLOCK_BYTES = 512
+
 
 def trim(mirrors: Path, cap_bytes: int) -> int:
-    """Evict the least recently used copies that nobody is reading. Returns the size of the rest."""
-    sizes = {copy: _size(copy) for copy in mirrors.glob("*/*.git")}
+    """Evict unused copies, the least recently used first, until the rest fit the cap. Returns their size."""
+    sizes = {copy: _disk_usage(copy) for copy in mirrors.glob("*/*.git")}
     total = sum(sizes.values())
     for copy in sorted(sizes, key=last_used):
-        if total > cap_bytes and evict(copy):
+        if total <= cap_bytes:
+            break
+        if evict(copy):
             total -= sizes[copy]
     return total
 
@@ -24,15 +28,18 @@ def installations_in(mirrors: Path) -> set[int]:
 
 
 def remove(mirrors: Path, installations: Collection[int]) -> None:
-    for folder in (mirrors / str(installation) for installation in installations):
-        if all(map(evict, folder.glob("*.git"))):
+    """Delete these installations' folders. One with a copy that is in use stays for a later try."""
+    for installation in installations:
+        folder = mirrors / str(installation)
+        all_evicted = all(evict(copy) for copy in folder.glob("*.git"))
+        if all_evicted:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _size(copy: Path) -> int:
+def _disk_usage(copy: Path) -> int:
     total = 0
     for parent, _, names in os.walk(copy):
         for name in names:
             with suppress(FileNotFoundError):  # git is at work in there
-                total += os.lstat(os.path.join(parent, name)).st_blocks * 512
+                total += os.lstat(os.path.join(parent, name)).st_blocks * _BLOCK_BYTES
     return total

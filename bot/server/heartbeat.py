@@ -11,34 +11,44 @@ import threading
 import time
 import uuid
 from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from bot.server.metrics import WORKERS
+from bot.store.coordination import WorkerRegistry
 from bot.store.database import OUTAGES
-from bot.store.workers import Workers
 from reviewers.guard.guard import SHUTDOWN
 
 log = logging.getLogger(__name__)
-_BEATS_IN_TAKEOVER = 6
+_BEATS_PER_TAKEOVER_PERIOD = 6
 # A retired worker that was only frozen can wake and claim a last job, so we look more than once.
-_TAKEOVERS_UNTIL_FORGOTTEN = 2
-_LEAVING_SECONDS = 2
+_TAKEOVER_PERIODS_UNTIL_FORGOTTEN = 2
+_RETIRE_TIMEOUT_SECONDS = 2
+
+
+class _LastBeat(NamedTuple):
+    """A worker's count of heartbeats, and when we first saw it at that count."""
+
+    beats: int | None  # None once it is retired
+    seen_at: float
 
 
 class Heartbeat:
-    def __init__(self, workers: Workers, takeover_seconds: float) -> None:
-        self.id = uuid.uuid4().hex
-        self.interval = takeover_seconds / _BEATS_IN_TAKEOVER
-        self._workers, self._takeover_seconds = workers, takeover_seconds
-        self._beaten_at = float("-inf")
-        self._seen: dict[str, tuple[int | None, float]] = {}  # each worker's count, and since when
+    """This worker's sign of life, and its watch on the others'."""
+
+    def __init__(self, registry: WorkerRegistry, takeover_seconds: float) -> None:
+        self.worker_id = uuid.uuid4().hex
+        self.interval = takeover_seconds / _BEATS_PER_TAKEOVER_PERIOD
+        self._registry = registry
+        self._takeover_seconds = takeover_seconds
+        self._own_beat_at = float("-inf")
+        self._last_beats: dict[str, _LastBeat] = {}
 
     @property
     def is_fresh(self) -> bool:
-        return time.monotonic() - self._beaten_at < self._takeover_seconds / 2
+        """Whether our last beat is so recent that nobody can have taken over our jobs."""
+        return time.monotonic() - self._own_beat_at < self._takeover_seconds / 2
 
-    async def confirm(self) -> None:
-        """Returns once it is certain that nobody has taken over our jobs."""
+    async def wait_until_fresh(self) -> None:
         while not self.is_fresh:
             await asyncio.sleep(self.interval / 4)
 
@@ -51,39 +61,52 @@ class Heartbeat:
             await asyncio.sleep(self.interval)
 
     async def _beat(self) -> None:
-        started = time.monotonic()
-        counts = await self._workers.beat(self.id)
-        if counts.get(self.id) is None:
+        started_at = time.monotonic()
+        counts = await self._registry.beat(self.worker_id)
+        if counts.get(self.worker_id) is None:
             log.error("this worker was silent for so long that another took over its jobs; exiting")
-            self.leave(1)
+            self.retire_and_exit(1)
         if not self.is_fresh:  # the others may have been cut off just as we were
-            self._seen.clear()
-        self._beaten_at, now = started, time.monotonic()
-        self._seen = {
-            id: (count, self._seen[id][1] if id in self._seen and self._seen[id][0] == count else now)
-            for id, count in counts.items()
-        }
-        WORKERS.set(sum(count is not None for count in counts.values()))
+            self._last_beats.clear()
+        self._own_beat_at = started_at
+        self._note_counts(counts)
+        live_workers = [worker for worker, beats in counts.items() if beats is not None]
+        WORKERS.set(len(live_workers))
 
-    async def take_over(self, recover: Callable[[str], Awaitable[None]]) -> None:
-        seen, seen_at = dict(self._seen), self._beaten_at
-        for id, (count, since) in seen.items():
-            silence = (seen_at - since) / self._takeover_seconds
-            if count is None:
-                await recover(id)
-                await self._workers.release(id, forget=silence > _TAKEOVERS_UNTIL_FORGOTTEN)
-            elif silence > 1:
-                log.warning("taking over from the silent worker %s", id)
-                await self._workers.retire_if_still_at(id, count)
+    def _note_counts(self, counts: dict[str, int | None]) -> None:
+        """Restart the clock of each worker whose count has moved, and drop the workers that are gone."""
+        now = time.monotonic()
+        earlier = self._last_beats
+        self._last_beats = {}
+        for worker, beats in counts.items():
+            if worker in earlier and earlier[worker].beats == beats:
+                self._last_beats[worker] = earlier[worker]
+            else:
+                self._last_beats[worker] = _LastBeat(beats, seen_at=now)
 
-    def leave(self, status: int) -> NoReturn:
+    async def take_over(self, recover_jobs: Callable[[str], Awaitable[None]]) -> None:
+        """Retire the workers that have fallen silent, and recover the jobs of those already retired."""
+        # Both are copied, because beats go on during the awaits below.
+        last_beats = dict(self._last_beats)
+        observed_at = self._own_beat_at
+        for worker, last in last_beats.items():
+            silent_periods = (observed_at - last.seen_at) / self._takeover_seconds
+            if last.beats is None:
+                await recover_jobs(worker)
+                forget = silent_periods > _TAKEOVER_PERIODS_UNTIL_FORGOTTEN
+                await self._registry.clean_up_after(worker, forget=forget)
+            elif silent_periods > 1:
+                log.warning("taking over from the silent worker %s", worker)
+                await self._registry.retire_if_still_at(worker, last.beats)
+
+    def retire_and_exit(self, status: int) -> NoReturn:
         """Hand our jobs to the others, and exit without unwinding.
 
         This blocks the event loop on purpose. A job that ran on would find the guard shut or its
         connections closed, and post that as a failure.
         """
         SHUTDOWN.set()
-        retiring = threading.Thread(target=self._workers.retire, args=[self.id])
+        retiring = threading.Thread(target=self._registry.retire, args=[self.worker_id])
         retiring.start()
-        retiring.join(_LEAVING_SECONDS)  # without the database, the others notice our silence
+        retiring.join(_RETIRE_TIMEOUT_SECONDS)  # without the database, the others notice our silence
         os._exit(status)

@@ -4,21 +4,25 @@ import time
 from dataclasses import dataclass, replace
 
 from bot.server.metrics import MODEL_CALLS, MODEL_SLOT_WAIT, MODEL_TOKENS
-from bot.store.slots import ModelSlots
+from bot.store.coordination import ModelSlots
 from handlers.pull.spend import Wrapped
 from reviewers.llm.model import ModelError, ModelReply, ModelRequest
 
 
 @dataclass(frozen=True)
 class Limited(Wrapped):
+    """A model whose calls each wait for a slot, and are counted in the metrics."""
+
     slots: ModelSlots
 
     async def reply(self, request: ModelRequest) -> ModelReply:
         asked_at = time.monotonic()
-        async with self.slots.hold():  # through its retries too, which eases a provider's 429s
-            MODEL_SLOT_WAIT.observe(waited := time.monotonic() - asked_at)
+        async with self.slots.hold():  # held through the call's retries too, which eases a provider's 429s
+            waited = time.monotonic() - asked_at
+            MODEL_SLOT_WAIT.observe(waited)
+            request = replace(request, seconds_left=request.seconds_left - waited)
             try:
-                reply = await self.model.reply(replace(request, seconds_left=request.seconds_left - waited))
+                reply = await self.model.reply(request)
             except ModelError:
                 MODEL_CALLS.labels("failed").inc()
                 raise

@@ -1,4 +1,4 @@
-"""One JSON object a line, on standard error."""
+"""The server's log: one JSON object a line, on standard error, with secrets masked."""
 
 import json
 import logging
@@ -12,32 +12,36 @@ from reviewers.base.secrets import MASK, mask
 _GITHUB_TOKEN = re.compile(r"\bgh[a-z]_[\w.-]{20,}")
 
 
-class JsonLines(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": _masked(record.getMessage()),
+            "message": _mask_secrets(record.getMessage()),
             **IDS.get(),
         }
         if record.exc_info:
-            line["exception"] = _masked(self.formatException(record.exc_info))
+            line["exception"] = _mask_secrets(self.formatException(record.exc_info))
         return json.dumps(line)
 
 
-def _masked(text: str) -> str:
+def _mask_secrets(text: str) -> str:
     return mask(_GITHUB_TOKEN.sub(MASK, text))
 
 
 def log_as_json(level: str) -> None:
-    """Libraries stay at warnings: below that, some of them log requests with their headers."""
+    """Send all logging to standard error as JSON.
+
+    `level` is for our own loggers. Libraries stay at warnings: below that, some log requests' headers.
+    """
     handler = logging.StreamHandler()
-    handler.setFormatter(JsonLines())
+    handler.setFormatter(_JsonFormatter())
     handler.setLevel(level.upper())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for ours in ("bot", "handlers", "reviewers"):
-        logging.getLogger(ours).setLevel(level.upper())
-    logging.getLogger("dbos").handlers = [handler]  # or it adds one with a format of its own
-    logging.getLogger("dbos").propagate = False
+    for package in ("bot", "handlers", "reviewers"):
+        logging.getLogger(package).setLevel(level.upper())
+    dbos_logger = logging.getLogger("dbos")
+    dbos_logger.handlers = [handler]  # or it adds one with a format of its own
+    dbos_logger.propagate = False

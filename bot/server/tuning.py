@@ -8,17 +8,21 @@ import sys
 from bot.store.database import threaded
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_M_ARENA_MAX = -8  # from malloc.h
 
 
-def before_threads() -> None:
+def tune_for_threads() -> None:
+    """Make threads share one malloc arena, and take turns more often. Call it before any starts."""
     if _GLIBC:  # or each thread's arena keeps whatever it once held
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
     sys.setswitchinterval(0.001)  # an acknowledgement waits this long for each busy thread, many times
 
 
-def after_start_up() -> None:
-    """A full collection of all that was imported would stall everything for a tenth of a second."""
+def freeze_start_up_objects() -> None:
+    """Exempt all that exists now from garbage collection.
+
+    A full collection of what was imported would stall everything for a tenth of a second.
+    """
     gc.collect()
     gc.freeze()
 

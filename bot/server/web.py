@@ -1,3 +1,5 @@
+"""The HTTP side of a process: its routes, its health probes, and serving them."""
+
 import socket
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,40 +15,44 @@ from bot.server.metrics import JOBS_WAITING
 from bot.server.webhook import Webhook
 from reviewers.base.errors import InputError
 
-Obstacle = Callable[[], str | None]  # why the process is not ready
+ReadinessProbe = Callable[[], str | None]  # says why the process is not ready, if it is not
 
 
-def web_app(webhook: Webhook, obstacle: Obstacle, more: Sequence[BaseRoute] = ()) -> Starlette:
-    return Starlette(routes=[Route("/webhook", webhook.receive, methods=["POST"]), *_probes(obstacle), *more])
+def web_app(
+    webhook: Webhook, why_not_ready: ReadinessProbe, more_routes: Sequence[BaseRoute] = ()
+) -> Starlette:
+    """Build the app of the main port."""
+    webhook_route = Route("/webhook", webhook.receive, methods=["POST"])
+    return Starlette(routes=[webhook_route, *_probe_routes(why_not_ready), *more_routes])
 
 
-def monitoring_app(obstacle: Obstacle, count_waiting: Callable[[], Awaitable[int]]) -> Starlette:
-    """For a port of its own, since the webhook's is open to the world."""
+def monitoring_app(why_not_ready: ReadinessProbe, count_waiting: Callable[[], Awaitable[int]]) -> Starlette:
+    """Build the app that serves `/metrics`. It gets its own port, as the main one is open to the world."""
 
     async def metrics(request: Request) -> Response:
-        if not obstacle():
+        if not why_not_ready():
             JOBS_WAITING.set(await count_waiting())
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
-    return Starlette(routes=[Route("/metrics", metrics), *_probes(obstacle)])
+    return Starlette(routes=[Route("/metrics", metrics), *_probe_routes(why_not_ready)])
 
 
-def _probes(obstacle: Obstacle) -> list[Route]:
+def _probe_routes(why_not_ready: ReadinessProbe) -> list[Route]:
     async def healthy(request: Request) -> Response:
         return PlainTextResponse("ok")
 
     async def ready(request: Request) -> Response:
-        reason = obstacle()
-        return PlainTextResponse(reason or "ok", 503 if reason else 200)
+        if reason := why_not_ready():
+            return PlainTextResponse(reason, 503)
+        return PlainTextResponse("ok")
 
     return [Route("/healthz", healthy), Route("/readyz", ready)]
 
 
 def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error}") from error
     # Connections inherit this. Without it, a reply's body waits 40 ms for its header to be acknowledged.
@@ -54,12 +60,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-class _Server(uvicorn.Server):
+class _ServerWithoutSignals(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the node's, which goes on storing deliveries while it drains."""
+        """Leave signals to the worker, which goes on storing deliveries while it drains."""
         yield
 
 
 async def serve_on(listener: socket.socket, app: Starlette) -> None:
-    await _Server(uvicorn.Config(app, access_log=False, log_config=None)).serve([listener])
+    config = uvicorn.Config(app, access_log=False, log_config=None)
+    await _ServerWithoutSignals(config).serve([listener])

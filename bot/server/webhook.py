@@ -1,13 +1,15 @@
-"""Verify a delivery, store it, answer. The work comes later."""
+"""Receiving GitHub's webhook: verify a delivery, store it and answer. The work comes later."""
 
 import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable
+from typing import Any
 from urllib.parse import parse_qs
 
 from githubkit import webhooks
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
@@ -19,55 +21,67 @@ from handlers.pull.logs import log_with
 
 log = logging.getLogger(__name__)
 MAX_DELIVERY_BYTES = 25 * 1024 * 1024
-_MAX_DELIVERY_ID = 100
-_STORING_SECONDS = 8  # GitHub hangs up after ten
+_MAX_DELIVERY_ID_LENGTH = 100
+_STORE_TIMEOUT_SECONDS = 8  # GitHub hangs up after ten
+_STATUS_BY_OUTCOME = {"stored": 202, "ignored": 200, "unavailable": 503}
 
 
 class Webhook:
     def __init__(self, secret: str, accept: Callable[[Trigger | Uninstalled], Awaitable[None]]) -> None:
-        self._secret, self._accept = secret, accept
+        self._secret = secret
+        self._accept = accept
 
     async def receive(self, request: Request) -> Response:
         with ACKNOWLEDGEMENT.time():
             try:
-                outcome, status = await self._store(request)
+                outcome = await self._store(request)
             except HTTPException:
                 DELIVERIES.labels("refused").inc()
                 raise
         DELIVERIES.labels(outcome).inc()
-        return PlainTextResponse(outcome, status)
+        return PlainTextResponse(outcome, _STATUS_BY_OUTCOME[outcome])
 
-    async def _store(self, request: Request) -> tuple[str, int]:
-        body = await _bounded_body(request)
-        if not (delivery := await run_in_threadpool(self._read, request, body)):
-            return "ignored", 200
+    async def _store(self, request: Request) -> str:
+        """Store the delivery if it concerns us, and return the outcome."""
+        body = await _read_bounded_body(request)
+        delivery = await run_in_threadpool(self._verify_and_parse, request.headers, body)
+        if not delivery:
+            return "ignored"
         log_with(delivery=delivery.id)
         try:
-            await asyncio.wait_for(self._accept(delivery), _STORING_SECONDS)
+            await asyncio.wait_for(self._accept(delivery), _STORE_TIMEOUT_SECONDS)
         except (TimeoutError, *OUTAGES):
             log.warning("the database is not answering, so this delivery must be fetched again")
-            return "unavailable", 503
-        return "stored", 202
+            return "unavailable"
+        return "stored"
 
-    def _read(self, request: Request, body: bytes) -> Trigger | Uninstalled | None:
-        signature = request.headers.get("X-Hub-Signature-256", "")
+    def _verify_and_parse(self, headers: Headers, body: bytes) -> Trigger | Uninstalled | None:
+        signature = headers.get("X-Hub-Signature-256", "")
         well_formed = signature.startswith("sha256=") and signature.isascii()
         if not well_formed or not webhooks.verify(self._secret, body, signature):
             raise HTTPException(
                 401, "X-Hub-Signature-256 is missing or does not match LINEPIN_WEBHOOK_SECRET"
             )
-        event, delivery = request.headers.get("X-GitHub-Event"), request.headers.get("X-GitHub-Delivery")
-        if not event or not delivery or len(delivery) > _MAX_DELIVERY_ID:
+        event = headers.get("X-GitHub-Event")
+        delivery_id = headers.get("X-GitHub-Delivery")
+        if not event or not delivery_id or len(delivery_id) > _MAX_DELIVERY_ID_LENGTH:
             raise HTTPException(400, "X-GitHub-Event and X-GitHub-Delivery are required")
         try:
-            text = parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body
-            return read_delivery(event, delivery, json.loads(text))
+            return read_delivery(event, delivery_id, _parse_payload(body))
         except MALFORMED as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else "it is not JSON of that shape"
             raise HTTPException(400, f"not a payload of this event: {cause}") from error
 
 
-async def _bounded_body(request: Request) -> bytes:
+def _parse_payload(body: bytes) -> Any:
+    """Parse a body of either content type that GitHub offers: JSON, or a form whose one field is JSON."""
+    if body.startswith(b"payload="):
+        form = parse_qs(body.decode())
+        return json.loads(form["payload"][0])
+    return json.loads(body)
+
+
+async def _read_bounded_body(request: Request) -> bytes:
     too_large = HTTPException(413, "a delivery may be at most 25 MB")
     if int(request.headers.get("Content-Length", 0)) > MAX_DELIVERY_BYTES:
         raise too_large

@@ -5,7 +5,8 @@ import fcntl
 import logging
 import os
 import signal
-from collections.abc import Coroutine, Sequence
+import socket
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -21,10 +22,9 @@ from bot.settings.mcp import McpServers
 from bot.settings.models import bound_models
 from bot.settings.operations import OperationSettings
 from bot.settings.server import ServerSettings
+from bot.store.coordination import ModelSlots, WorkerRegistry
 from bot.store.database import open_database
-from bot.store.slots import ModelSlots
 from bot.store.store import SqlStore
-from bot.store.workers import Workers
 from handlers.github.app import App
 from handlers.github.client import Connection
 from handlers.github.hosts import Hosts
@@ -34,49 +34,64 @@ from reviewers.base.errors import InputError
 from reviewers.base.secrets import scanner
 
 log = logging.getLogger(__name__)
-_TIDY_SECONDS = 60
+_TIDY_INTERVAL_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 120  # a job that must wait longer for GitHub makes room for another
+
+_Background = Coroutine[Any, Any, None]
 
 
 def exit_on_signals() -> None:
-    """For the time before `Node.run`, when there is nothing to drain."""
+    """Make SIGINT and SIGTERM exit at once. Until `Worker.run` takes them over, there is nothing to drain."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: os._exit(0))
 
 
 class Worker:
+    """Create one, `prepare` it, then `run` it. Whatever can refuse to start does so before a job is taken."""
+
     services: Services
 
     def __init__(self, settings: ServerSettings, stack: AsyncExitStack) -> None:
-        """Whatever can refuse to start comes before any job is taken."""
-        self._settings, self._stack = settings, stack
-        self._operation = operation = load(OperationSettings)
-        tuning.before_threads()
-        log_as_json(operation.log_level)
-        port = operation.metrics_port
-        self._monitor = stack.enter_context(listen(operation.metrics_host, port)) if port else None
+        operations = load(OperationSettings)
+        tuning.tune_for_threads()
+        log_as_json(operations.log_level)
+        self._settings = settings
+        self._operations = operations
+        self._stack = stack
+
+        self._metrics_listener: socket.socket | None = None
+        if operations.metrics_port:
+            listener = listen(operations.metrics_host, operations.metrics_port)
+            self._metrics_listener = stack.enter_context(listener)
+
         self.engine = open_database(settings.data_dir, settings.database_url)
-        self._folder = settings.data_dir.expanduser().resolve()
-        if not settings.database_url:
-            _claim(self._folder, stack)
-        self._workers = Workers(self.engine)
-        self._heartbeat = Heartbeat(self._workers, operation.takeover_secs)
-        self._slots = ModelSlots(self.engine, self._heartbeat.id, operation.max_model_calls)
+        self._data_dir = settings.data_dir.expanduser().resolve()
+        self._on_sqlite = not settings.database_url
+        if self._on_sqlite:
+            _lock_data_dir(self._data_dir, stack)
+
+        self._registry = WorkerRegistry(self.engine)
+        self._heartbeat = Heartbeat(self._registry, operations.takeover_secs)
+        self._slots = ModelSlots(self.engine, self._heartbeat.worker_id, operations.max_model_calls)
         self._terminated = asyncio.Event()
 
     async def prepare(self) -> None:
-        settings, store = self._settings, SqlStore(self.engine)
+        """Connect to the models and the MCP servers, and build the services that handlers use."""
+        settings = self._settings
+        store = SqlStore(self.engine)
         models, _ = await asyncio.gather(
-            self._stack.enter_async_context(bound_models(settings.model_specs())), asyncio.to_thread(scanner)
+            self._stack.enter_async_context(bound_models(settings.model_specs())),
+            asyncio.to_thread(scanner),  # slow to load, so no job should be the first to ask for it
         )
         connection = Connection(Hosts.at(settings.github_url), _LONGEST_PAUSE_SECONDS)
         self._stack.push_async_callback(connection.close)
-        mirrors = self._folder / "git"
+        mirrors = self._data_dir / "git"
         mirrors.mkdir(exist_ok=True, mode=0o700)
 
         async def pace(installation: int) -> None:
+            """Hold a write to GitHub until its turn, and until it is certain that the job is still ours."""
             await store.pacing.await_turn(installation, interval=settings.write_interval_secs)
-            await self._heartbeat.confirm()
+            await self._heartbeat.wait_until_fresh()
 
         self.services = Services(
             app=App(connection, settings.app_id, settings.pem, pace),
@@ -92,64 +107,84 @@ class Worker:
             schedule=jobs.schedule,
         )
 
-    def obstacle(self) -> str | None:
-        """Why this process is not ready, if it is not."""
+    def why_not_ready(self) -> str | None:
         if self._terminated.is_set():
             return "shutting down"
-        return None if self._heartbeat.is_fresh else "the database is not answering"
+        if not self._heartbeat.is_fresh:
+            return "the database is not answering"
+        return None
 
-    async def run(self, *servers: Coroutine[Any, Any, None]) -> NoReturn:
-        """Work until a signal. SIGTERM drains; Ctrl-C, or a second SIGTERM, leaves at once."""
-        heartbeat, loop = self._heartbeat, asyncio.get_running_loop()
-        await self._workers.join(heartbeat.id, alone=not self._settings.database_url)
-        loop.add_signal_handler(signal.SIGINT, heartbeat.leave, 0)
-        loop.add_signal_handler(signal.SIGTERM, self._terminate)
+    async def run(self, *servers: _Background) -> NoReturn:
+        """Work until a signal. SIGTERM drains; Ctrl-C, or a second SIGTERM, exits at once."""
+        heartbeat = self._heartbeat
+        await self._registry.join(heartbeat.worker_id, alone=self._on_sqlite)
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGINT, heartbeat.retire_and_exit, 0)
+        loop.add_signal_handler(signal.SIGTERM, self._on_sigterm)
+
         tasks: list[asyncio.Task[None]] = [asyncio.create_task(heartbeat.keep_beating())]
         await jobs.start(
-            self.engine, self.services, heartbeat.id, self._settings.max_reviews, self._operation.job_attempts
+            self.engine,
+            self.services,
+            worker=heartbeat.worker_id,
+            max_reviews=self._settings.max_reviews,
+            max_attempts=self._operations.job_attempts,
         )
-        tuning.after_start_up()
-        await heartbeat.confirm()
-        tasks += map(asyncio.create_task, [*servers, *self._background(), self._drain_when_terminated()])
-        log.info("worker %s is ready", heartbeat.id)
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        if error := done.pop().exception():
-            log.error("exiting", exc_info=error)
-        heartbeat.leave(1 if error else 0)
+        tuning.freeze_start_up_objects()
+        await heartbeat.wait_until_fresh()
+        for work in (*servers, *self._background_work(), self._drain_when_terminated()):
+            tasks.append(asyncio.create_task(work))
+        log.info("worker %s is ready", heartbeat.worker_id)
 
-    def _background(self) -> Sequence[Coroutine[Any, Any, None]]:
-        operation, engine, mirrors = self._operation, self.engine, self.services.mirrors
-        every, beat = maintenance.every, self._heartbeat.interval
-        work: list[Coroutine[Any, Any, None]] = [
-            every(beat, partial(self._heartbeat.take_over, jobs.recover)),
-            every(operation.takeover_secs, self._slots.sweep),
-            every(_TIDY_SECONDS, tuning.return_free_memory),
-            every(maintenance.HOUR_SECONDS, partial(maintenance.expire, engine, operation.retention_days)),
-            every(
-                _TIDY_SECONDS, partial(maintenance.tidy_git_cache, engine, mirrors, operation.git_cache_bytes)
-            ),
+        # Only the drain is meant to end.
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        error = ended.pop().exception()
+        if error:
+            log.error("exiting", exc_info=error)
+        heartbeat.retire_and_exit(1 if error else 0)
+
+    def _background_work(self) -> list[_Background]:
+        """List the periodic tasks, and the metrics server if there is one."""
+        operations = self._operations
+        take_over = partial(self._heartbeat.take_over, jobs.recover)
+        delete_expired = partial(maintenance.delete_expired, self.engine, operations.retention_days)
+        tidy_git_cache = partial(
+            maintenance.tidy_git_cache, self.engine, self.services.mirrors, operations.git_cache_bytes
+        )
+        work: list[_Background] = [
+            maintenance.every(self._heartbeat.interval, take_over),
+            maintenance.every(operations.takeover_secs, self._slots.release_leaked),
+            maintenance.every(_TIDY_INTERVAL_SECONDS, tuning.return_free_memory),
+            maintenance.every(maintenance.EXPIRY_INTERVAL_SECONDS, delete_expired),
+            maintenance.every(_TIDY_INTERVAL_SECONDS, tidy_git_cache),
         ]
-        if interval := operation.catch_up_secs:
-            work.append(every(interval, maintenance.CatchUp(engine, self.services.app.client, interval)))
-        if self._monitor:
-            work.append(serve_on(self._monitor, monitoring_app(self.obstacle, jobs.count_waiting)))
+        if operations.catch_up_secs:
+            catch_up = maintenance.CatchUp(self.engine, self.services.app.client, operations.catch_up_secs)
+            work.append(maintenance.every(operations.catch_up_secs, catch_up.run))
+        if self._metrics_listener:
+            app = monitoring_app(self.why_not_ready, jobs.count_waiting)
+            work.append(serve_on(self._metrics_listener, app))
         return work
 
-    def _terminate(self) -> None:
+    def _on_sigterm(self) -> None:
         if self._terminated.is_set():
-            self._heartbeat.leave(0)
+            self._heartbeat.retire_and_exit(0)
         self._terminated.set()
 
     async def _drain_when_terminated(self) -> None:
         await self._terminated.wait()
-        log.info("draining for at most %g s", self._operation.drain_secs)
+        log.info("draining for at most %g s", self._operations.drain_secs)
         with suppress(TimeoutError):
-            await asyncio.wait_for(jobs.drain(), self._operation.drain_secs)
+            await asyncio.wait_for(jobs.drain(), self._operations.drain_secs)
 
 
-def _claim(folder: Path, stack: AsyncExitStack) -> None:
-    """On SQLite, a process that starts takes over every job at once. So it must be the only one."""
+def _lock_data_dir(folder: Path, stack: AsyncExitStack) -> None:
+    """Make sure that no other server uses the folder.
+
+    On SQLite, a process that starts takes over every job at once, so it must be the only one.
+    """
+    lock = stack.enter_context((folder / "serve.lock").open("w"))
     try:
-        fcntl.flock(stack.enter_context((folder / "serve.lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:
         raise InputError(f"LINEPIN_DATA_DIR: another `linepin serve` is using {folder}") from error

@@ -1,3 +1,5 @@
+"""The conventions that people taught a repository with `/review remember`."""
+
 from sqlalchemy import Engine, select
 
 from bot.store.database import threaded
@@ -12,11 +14,8 @@ class SqlConventions:
 
     @threaded
     def of(self, repo: Repo) -> list[Convention]:
-        query = (
-            select(*conventions.c["number", "text", "author"])
-            .filter_by(repository_id=repo.id)
-            .order_by("number")
-        )
+        columns = conventions.c["number", "text", "author"]
+        query = select(*columns).filter_by(repository_id=repo.id).order_by("number")
         with self._engine.connect() as connection:
             return [Convention(*row) for row in connection.execute(query)]
 

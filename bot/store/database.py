@@ -29,7 +29,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolExhausted
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, stop_after_delay, wait_fixed
 
-from bot.store.sqlite_turns import CONNECT_ARGUMENTS
+from bot.store.sqlite_queue import CONNECT_ARGUMENTS
 from reviewers.base.errors import InputError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
@@ -42,12 +42,13 @@ _LIBPQ_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepali
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# A restart cuts off the statement in flight. Inside a review, that error would pass for a unit's own crash.
-again_if_cut_off = retry(retry=retry_if_exception_type(OUTAGES), stop=stop_after_attempt(2), reraise=True)
+# A restart of the database cuts off the statement in flight. Inside a review, that error would look like
+# a crash of the unit that made it.
+retry_once_on_outage = retry(retry=retry_if_exception_type(OUTAGES), stop=stop_after_attempt(2), reraise=True)
 
 
 def open_database(data_dir: Path, url: SecretStr | None = None) -> Engine:
-    """PostgreSQL at `url`, or else SQLite in the folder; migrated either way."""
+    """Open and migrate PostgreSQL at `url`, or without one, SQLite in the data folder."""
     folder = data_dir.expanduser().resolve()
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -56,10 +57,12 @@ def open_database(data_dir: Path, url: SecretStr | None = None) -> Engine:
         raise InputError(f"LINEPIN_DATA_DIR: cannot write to {folder}: {error.strerror}") from error
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        return _postgresql(_parsed(url)) if url else _sqlite(folder / "linepin.db")
+        if url:
+            return _open_postgresql(_parse_url(url))
+        return _open_sqlite(folder / "linepin.db")
 
 
-def _sqlite(file: Path) -> Engine:
+def _open_sqlite(file: Path) -> Engine:
     url = URL.create("sqlite", database=str(file))
     engine = create_engine(url, connect_args=CONNECT_ARGUMENTS, max_overflow=-1, hide_parameters=True)
     with engine.begin() as connection:
@@ -69,38 +72,40 @@ def _sqlite(file: Path) -> Engine:
     return engine
 
 
-def _parsed(secret: SecretStr) -> URL:
+def _parse_url(secret: SecretStr) -> URL:
     with suppress(ArgumentError, ValueError):
         url = make_url(secret.get_secret_value().strip())
-        # An @ in the host is the rest of a password, which errors would repeat.
-        if url.get_backend_name() in ("postgres", "postgresql") and "@" not in (url.host or ""):
+        password_in_host = "@" in (url.host or "")  # it had an unescaped @; errors would repeat the rest
+        if url.get_backend_name() in ("postgres", "postgresql") and not password_in_host:
             return url.set(drivername="postgresql+psycopg", query={**_LIBPQ_DEFAULTS, **url.query})
     raise InputError(
         "LINEPIN_DATABASE_URL: expected postgresql://USER:PASSWORD@HOST/NAME, the password URL-encoded"
     )
 
 
-def _postgresql(url: URL) -> Engine:
+def _open_postgresql(url: URL) -> Engine:
     engine = create_engine(url, pool_pre_ping=True, pool_size=8, max_overflow=2, hide_parameters=True)
     try:
         with engine.begin() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             _migrate(connection)
     except DBAPIError as error:
-        raise InputError(f"LINEPIN_DATABASE_URL: {str(error.orig).splitlines()[0]}") from None
-    event.listen(engine, "do_connect", _connect_patiently)
+        reason = str(error.orig).splitlines()[0]
+        raise InputError(f"LINEPIN_DATABASE_URL: {reason}") from None
+    event.listen(engine, "do_connect", _connect_with_retries)
     return engine
 
 
 @retry(stop=stop_after_delay(_RESTART_SECONDS), wait=wait_fixed(0.5), reraise=True)
-def _connect_patiently(dialect: Dialect, _: object, arguments: Any, keywords: Any) -> Any:
-    """Waiting out a restart here fails no review, and repeats no statement."""
+def _connect_with_retries(dialect: Dialect, _: object, arguments: Any, keywords: Any) -> Any:
+    """Wait out a restart of the database. Done here, that fails no review and repeats no statement."""
     return dialect.connect(*arguments, **keywords)
 
 
 def _migrate(connection: Connection) -> None:
-    versioned = inspect(connection).has_table("alembic_version")
-    revision = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
+    revision = None
+    if inspect(connection).has_table("alembic_version"):
+        revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if revision and revision > REVISION:
         raise InputError("the database was written by a newer Linepin; upgrade this one")
     if revision != REVISION:
@@ -112,18 +117,22 @@ def _migrate(connection: Connection) -> None:
 
 
 def insert_into(connection: Connection, table: Table) -> Any:
-    """An INSERT with ON CONFLICT, which SQLAlchemy keeps in each dialect."""
-    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+    """Start an INSERT that supports ON CONFLICT, which SQLAlchemy offers only in each dialect's module."""
+    dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
+    return dialect.insert(table)
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Columns that the rows leave out keep their values."""
+    """Insert rows, or update those that exist. Columns that the rows leave out keep their values."""
     insert = insert_into(connection, table)
-    given = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
-    connection.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given), rows)
+    updates = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
+    statement = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=updates)
+    connection.execute(statement, rows)
 
 
 def threaded(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Turn a blocking function into a coroutine function that runs it in a thread."""
+
     @wraps(function)
     async def run(*arguments: P.args, **keywords: P.kwargs) -> T:
         return await asyncio.to_thread(function, *arguments, **keywords)
@@ -132,15 +141,19 @@ def threaded(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 
 
 def encode(value: Any) -> str:
-    """JSON of a dataclass. The standard library's, because file names need not be UTF-8."""
-    return json.dumps(
-        value, default=lambda item: {name: getattr(item, name) for name in item.__dataclass_fields__}
-    )
+    """Write a dataclass as JSON. This uses `json`, not pydantic, because file names need not be UTF-8."""
+    return json.dumps(value, default=_field_values)
 
 
 def decode(kind: type[T], stored: str) -> T:
-    value: T = _adapter(cast(Hashable, kind)).validate_python(json.loads(stored))
+    """Read back what `encode` wrote."""
+    adapter = _adapter(cast(Hashable, kind))
+    value: T = adapter.validate_python(json.loads(stored))
     return value
+
+
+def _field_values(instance: Any) -> dict[str, Any]:
+    return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
 
 
 @cache

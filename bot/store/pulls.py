@@ -1,3 +1,8 @@
+"""Each pull request's state and controls.
+
+They share a row, but each has its own column, so that saving one never overwrites the other.
+"""
+
 import time
 
 from sqlalchemy import Engine, select
@@ -28,8 +33,10 @@ class SqlPulls:
 
     @threaded
     def with_head(self, repo: Repo, sha: str) -> list[int]:
+        """List the numbers of the pull requests whose stored head is this commit."""
+        query = select(pulls.c.number).filter_by(repository_id=repo.id, head=sha)
         with self._engine.connect() as connection:
-            return list(connection.scalars(select(pulls.c.number).filter_by(repository_id=repo.id, head=sha)))
+            return list(connection.scalars(query))
 
     @threaded
     def _read(self, repo: Repo, number: int, column: str) -> str | None:
@@ -40,6 +47,12 @@ class SqlPulls:
 
     @threaded
     def _write(self, repo: Repo, number: int, **columns: str | bool) -> None:
-        row = {"repository_id": repo.id, "number": number, "installation": repo.installation, **columns}
+        row = {
+            "repository_id": repo.id,
+            "number": number,
+            "installation": repo.installation,
+            "touched_at": time.time(),
+            **columns,
+        }
         with self._engine.begin() as connection:
-            upsert(connection, pulls, [row | {"touched_at": time.time()}])
+            upsert(connection, pulls, [row])

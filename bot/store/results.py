@@ -1,18 +1,25 @@
+"""The review cache: the results of chunks that need not be reviewed again."""
+
 import time
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Engine, select
 
-from bot.store.database import again_if_cut_off, decode, encode, upsert
+from bot.store.database import decode, encode, retry_once_on_outage, upsert
 from bot.store.tables import results
 from reviewers.review.cache import ChunkResult
 
 
 class SqlReviewCache:
-    """The engine's memory of one pull request, or of one local repository."""
+    """The cache of one subject: a pull request, or a local repository.
+
+    Results that were stored before `fresh_since` are ignored.
+    """
 
     def __init__(self, engine: Engine, subject: str, fresh_since: float = 0) -> None:
-        self._engine, self._subject, self._fresh_since = engine, subject, fresh_since
+        self._engine = engine
+        self._subject = subject
+        self._fresh_since = fresh_since
 
     def recall(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]:
         query = select(results.c.key, results.c.result).where(
@@ -23,9 +30,14 @@ class SqlReviewCache:
         with self._engine.connect() as connection:
             return {key: decode(ChunkResult, stored) for key, stored in connection.execute(query)}
 
-    @again_if_cut_off
+    @retry_once_on_outage
     def keep(self, finished: Mapping[str, ChunkResult]) -> None:
-        common = {"subject": self._subject, "stored_at": time.time()}
-        if rows := [common | {"key": key, "result": encode(result)} for key, result in finished.items()]:
-            with self._engine.begin() as connection:
-                upsert(connection, results, rows)
+        if not finished:
+            return
+        now = time.time()
+        rows = [
+            {"subject": self._subject, "key": key, "stored_at": now, "result": encode(result)}
+            for key, result in finished.items()
+        ]
+        with self._engine.begin() as connection:
+            upsert(connection, results, rows)

@@ -7,17 +7,19 @@ from sqlalchemy import Engine, select, union
 from bot.store.database import threaded
 from bot.store.run_tables import DAY_SECONDS
 from bot.store.runs import SqlRunLog
-from bot.store.tables import arrivals, conventions, pulls, results, spend, write_turns
+from bot.store.tables import conventions, deliveries, pulls, results, spend, write_turns
 from handlers.pull.spend import OUTSIDERS
 
 # An open pull request's row holds its pause and its dismissals, so it outlives the retention period.
 _IDLE_PULL_SECONDS = 365 * DAY_SECONDS
-_WITH_REPOSITORY = (arrivals, conventions, pulls)
+# Their rows name both an installation and a repository.
+_REPOSITORY_TABLES = (deliveries, conventions, pulls)
 
 
 class Retention:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._runs = engine, SqlRunLog(engine)
+        self._engine = engine
+        self._runs = SqlRunLog(engine)
 
     async def delete_before(self, moment: float) -> None:
         await self._runs.delete(before=moment)
@@ -25,37 +27,41 @@ class Retention:
 
     async def delete_installation(self, installation: int) -> None:
         await self._runs.delete(installation=installation)
-        await self._delete_rows_of(installation)
+        await self._delete_installation_rows(installation)
 
     @threaded
-    def installations(self) -> set[int]:
-        """Those of which anything is kept."""
+    def known_installations(self) -> set[int]:
+        """List the installations of which anything is stored."""
+        queries = [select(table.c.installation) for table in _REPOSITORY_TABLES]
         with self._engine.connect() as connection:
-            return set(
-                connection.scalars(union(*(select(table.c.installation) for table in _WITH_REPOSITORY)))
-            )
+            return set(connection.scalars(union(*queries)))
 
     @threaded
     def _delete_rows_before(self, moment: float) -> None:
-        touched_at, day = pulls.c.touched_at, datetime.fromtimestamp(moment, UTC).date().isoformat()
-        over = (pulls.c.closed & (touched_at < moment)) | (touched_at < moment - _IDLE_PULL_SECONDS)
-        for table, old in (
-            (results, results.c.stored_at < moment),
-            (arrivals, arrivals.c.stored_at < moment),
-            (spend, spend.c.day < day),
-            (pulls, over),
-        ):
+        day = datetime.fromtimestamp(moment, UTC).date().isoformat()
+        closed_long_ago = pulls.c.closed & (pulls.c.touched_at < moment)
+        idle = pulls.c.touched_at < moment - _IDLE_PULL_SECONDS
+        deletions = [
+            results.delete().where(results.c.stored_at < moment),
+            deliveries.delete().where(deliveries.c.stored_at < moment),
+            spend.delete().where(spend.c.day < day),
+            pulls.delete().where(closed_long_ago | idle),
+        ]
+        for deletion in deletions:
             with self._engine.begin() as connection:
-                connection.execute(table.delete().where(old))
+                connection.execute(deletion)
 
     @threaded
-    def _delete_rows_of(self, installation: int) -> None:
-        owned = (select(t.c.repository_id).filter_by(installation=installation) for t in _WITH_REPOSITORY)
+    def _delete_installation_rows(self, installation: int) -> None:
+        queries = [
+            select(table.c.repository_id).filter_by(installation=installation) for table in _REPOSITORY_TABLES
+        ]
         accounts = [f"installation:{installation}"]
         with self._engine.begin() as connection:
-            for repository in connection.scalars(union(*owned)).all():
+            repositories = connection.scalars(union(*queries)).all()
+            for repository in repositories:
                 connection.execute(results.delete().where(results.c.subject.startswith(f"{repository}-")))
                 accounts += [f"repository:{repository}", f"{OUTSIDERS}:{repository}"]
             connection.execute(spend.delete().where(spend.c.account.in_(accounts)))
-            for table in (*_WITH_REPOSITORY, write_turns):
+            for table in (*_REPOSITORY_TABLES, write_turns):
                 connection.execute(table.delete().filter_by(installation=installation))

@@ -1,4 +1,4 @@
-"""Keeping the running sums in step: take rows out of them, change the rows, and put them back."""
+"""The running sums behind the panel's charts, kept in step with the rows that they add up."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,54 +12,69 @@ from bot.store.run_tables import finding_weeks, run_days, run_findings, runs
 
 
 @dataclass(frozen=True)
-class Sums:
+class RunningSums:
+    """A table of sums over another table's rows, grouped by its own primary key."""
+
     rows: Table
     sums: Table
-    amounts: Mapping[str, ColumnElement[Any]]  # whole numbers, so that taking out leaves no residue
+    amounts: Mapping[str, ColumnElement[Any]]  # whole numbers, so that subtracting leaves no residue
 
     @contextmanager
-    def following(self, connection: Connection, *chosen: ColumnElement[bool]) -> Iterator[None]:
-        """The caller holds the lock on the chosen rows' sources."""
-        self.add(connection, *chosen, sign=-1)
+    def updating(self, connection: Connection, *where: ColumnElement[bool]) -> Iterator[None]:
+        """Subtract the matching rows, let the block change them, and add them again.
+
+        The caller must hold the lock on their row of `run_sources`.
+        """
+        self.subtract(connection, *where)
         yield
-        self.add(connection, *chosen)
+        self.add(connection, *where)
 
-    def add(self, connection: Connection, *chosen: ColumnElement[bool], sign: int = 1) -> None:
-        names = self.sums.primary_key.columns.keys()
-        keys = [self.rows.c[name] for name in names]
-        amounts = (sign * func.coalesce(amount, 0) for amount in self.amounts.values())
-        insert = insert_into(connection, self.sums).from_select(
-            [*names, *self.amounts], select(*keys, *amounts).where(*chosen).group_by(*keys)
-        )
-        added = {name: self.sums.c[name] + insert.excluded[name] for name in self.amounts}
-        connection.execute(insert.on_conflict_do_update(index_elements=names, set_=added))
+    def add(self, connection: Connection, *where: ColumnElement[bool]) -> None:
+        self._apply(connection, *where, sign=1)
+
+    def subtract(self, connection: Connection, *where: ColumnElement[bool]) -> None:
+        self._apply(connection, *where, sign=-1)
+
+    def _apply(self, connection: Connection, *where: ColumnElement[bool], sign: int) -> None:
+        key_names = self.sums.primary_key.columns.keys()
+        keys = [self.rows.c[name] for name in key_names]
+        amounts = [sign * func.coalesce(amount, 0) for amount in self.amounts.values()]
+        changes = select(*keys, *amounts).where(*where).group_by(*keys)
+        insert = insert_into(connection, self.sums).from_select([*key_names, *self.amounts], changes)
+        new_sums = {name: self.sums.c[name] + insert.excluded[name] for name in self.amounts}
+        connection.execute(insert.on_conflict_do_update(index_elements=key_names, set_=new_sums))
 
 
-def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
+def _count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
-def _whole(amount: ColumnElement[Any]) -> ColumnElement[int]:
+def _sum_rounded(amount: ColumnElement[Any]) -> ColumnElement[int]:
     return func.sum(cast(func.round(amount), BigInteger))
 
 
 _is_review = runs.c.findings.is_not(None)
+_milliseconds = (runs.c.finished_at - runs.c.started_at) * 1000
 
-RUN_SUMS = Sums(
-    runs,
-    run_days,
-    {
+RUN_SUMS = RunningSums(
+    rows=runs,
+    sums=run_days,
+    amounts={
         "total": func.count(),
         "tokens": func.sum(runs.c.tokens),
-        "microdollars": _whole(runs.c.cost * 1_000_000),
-        "unpriced": _count(runs.c.cost.is_(None)),
-        "reviews": _count(_is_review),
-        "milliseconds": _whole(case((_is_review, (runs.c.finished_at - runs.c.started_at) * 1000))),
+        "microdollars": _sum_rounded(runs.c.cost * 1_000_000),
+        "unpriced": _count_if(runs.c.cost.is_(None)),
+        "reviews": _count_if(_is_review),
+        "milliseconds": _sum_rounded(case((_is_review, _milliseconds))),
     },
 )
-FINDING_SUMS = Sums(
-    run_findings,
-    finding_weeks,
-    {"total": func.count()}
-    | {state: _count(run_findings.c.state == state) for state in ("fixed", "dismissed", "withdrawn")},
+FINDING_SUMS = RunningSums(
+    rows=run_findings,
+    sums=finding_weeks,
+    amounts={
+        "total": func.count(),
+        "fixed": _count_if(run_findings.c.state == "fixed"),
+        "dismissed": _count_if(run_findings.c.state == "dismissed"),
+        "withdrawn": _count_if(run_findings.c.state == "withdrawn"),
+    },
 )

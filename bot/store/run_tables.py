@@ -16,7 +16,9 @@ def day_of(moment: float) -> int:
 
 
 def week_of(moment: float) -> int:
-    return day_of(moment) - (day_of(moment) + 3) % 7  # day 0 was a Thursday
+    day = day_of(moment)
+    days_since_monday = (day + 3) % 7  # day 0 was a Thursday
+    return day - days_since_monday
 
 
 run_sources = Table(
@@ -44,8 +46,8 @@ runs = Table(
     Column("tokens", BigInteger, nullable=False),
     Column("cost", Double),
     Column("findings", Integer),  # open ones; null unless a review reported
-    Column("gravest", Text),
-    Column("run", Text, nullable=False),
+    Column("gravest", Text),  # the severity of the most severe finding
+    Column("run", Text, nullable=False),  # the whole `Run`, as JSON
     Index("runs_by_time", "started_at", "id"),
     Index("runs_by_source", "source", "started_at", "id"),
     Index("runs_by_pull", "source", "pull", "started_at", "id"),
@@ -80,10 +82,12 @@ run_days = Table(
     metadata,
     Column("source", Text, primary_key=True),
     Column("day", Integer, primary_key=True),
-    *(
-        Column(name, BigInteger, nullable=False)
-        for name in ("total", "tokens", "microdollars", "unpriced", "reviews", "milliseconds")
-    ),
+    Column("total", BigInteger, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+    Column("microdollars", BigInteger, nullable=False),
+    Column("unpriced", BigInteger, nullable=False),
+    Column("reviews", BigInteger, nullable=False),
+    Column("milliseconds", BigInteger, nullable=False),
 )
 
 finding_weeks = Table(
@@ -92,5 +96,8 @@ finding_weeks = Table(
     Column("source", Text, primary_key=True),
     Column("week", Integer, primary_key=True),
     Column("category", Text, primary_key=True),
-    *(Column(name, BigInteger, nullable=False) for name in ("total", "fixed", "dismissed", "withdrawn")),
+    Column("total", BigInteger, nullable=False),
+    Column("fixed", BigInteger, nullable=False),
+    Column("dismissed", BigInteger, nullable=False),
+    Column("withdrawn", BigInteger, nullable=False),
 )

@@ -1,10 +1,13 @@
-"""Writing recorded runs. A writer first locks its repository's row in `run_sources`."""
+"""Writing and deleting recorded runs.
+
+A writer first locks its repository's row in `run_sources`, so that the running sums stay right.
+"""
 
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Engine, exists, select
+from sqlalchemy import Connection, Engine, and_, exists, select
 
 from bot.store.database import encode, threaded, upsert
 from bot.store.run_sums import FINDING_SUMS, RUN_SUMS
@@ -23,8 +26,6 @@ from reviewers.base.text import printable
 from reviewers.findings.finding import Finding
 from reviewers.review.recording import Run
 
-_COPIED = ("id", "installation", "repository_id", "pull", "started_at", "finished_at", "outcome")
-
 
 class SqlRunLog:
     def __init__(self, engine: Engine) -> None:
@@ -32,10 +33,11 @@ class SqlRunLog:
 
     @threaded
     def save(self, run: Run, new_events: Sequence[tuple[float, Event]]) -> None:
+        """Store a run as it now stands, and append its new events."""
         row = row_of(run)
         with self._engine.begin() as connection:
             upsert(connection, run_sources, [{"source": row["source"], "name": row["repository"]}])
-            with RUN_SUMS.following(connection, runs.c.id == run.id):
+            with RUN_SUMS.updating(connection, runs.c.id == run.id):
                 upsert(connection, runs, [row])
             if new_events:
                 events = [{"run": run.id, "at": at, "event": encode(event)} for at, event in new_events]
@@ -45,63 +47,85 @@ class SqlRunLog:
 
     @threaded
     def restate(self, repository_id: int, pull: int, finding: Finding) -> None:
-        source, key = str(repository_id), run_findings.c
-        chosen = key.source == source, key.pull == pull, key.id == finding.id
+        """Record that a finding's state changed between reviews."""
+        source = str(repository_id)
+        columns = run_findings.c
+        this_finding = and_(columns.source == source, columns.pull == pull, columns.id == finding.id)
         with self._engine.begin() as connection:
             connection.execute(select(run_sources).filter_by(source=source).with_for_update())
-            with FINDING_SUMS.following(connection, *chosen):
-                connection.execute(run_findings.update().where(*chosen).values(state=finding.state))
+            with FINDING_SUMS.updating(connection, this_finding):
+                connection.execute(run_findings.update().where(this_finding).values(state=finding.state))
 
     @threaded
     def delete(self, before: float | None = None, installation: int | None = None) -> None:
-        """The runs that meet every condition given, and all that hangs on them."""
-        chosen = [] if before is None else [runs.c.started_at < before]
-        chosen += [] if installation is None else [runs.c.installation == installation]
-        if not chosen:
+        """Delete the runs that meet every condition given, with their events, findings and sums."""
+        conditions = []
+        if before is not None:
+            conditions.append(runs.c.started_at < before)
+        if installation is not None:
+            conditions.append(runs.c.installation == installation)
+        if not conditions:
             raise ValueError("say which runs to delete")
-        ids = select(runs.c.id).where(*chosen)
+
+        ids = select(runs.c.id).where(*conditions)
+        source_has_runs = exists().where(runs.c.source == run_sources.c.source)
         with self._engine.begin() as connection:
             connection.execute(select(run_sources).order_by("source").with_for_update())
-            FINDING_SUMS.add(connection, run_findings.c.run.in_(ids), sign=-1)
-            RUN_SUMS.add(connection, *chosen, sign=-1)
+            FINDING_SUMS.subtract(connection, run_findings.c.run.in_(ids))
+            RUN_SUMS.subtract(connection, *conditions)
             for table in (run_events, run_findings):
                 connection.execute(table.delete().where(table.c.run.in_(ids)))
-            connection.execute(runs.delete().where(*chosen))
+            connection.execute(runs.delete().where(*conditions))
             for table in (run_days, finding_weeks):
                 connection.execute(table.delete().filter_by(total=0))
-            connection.execute(
-                run_sources.delete().where(~exists().where(runs.c.source == run_sources.c.source))
-            )
+            connection.execute(run_sources.delete().where(~source_has_runs))
 
 
 def row_of(run: Run) -> dict[str, Any]:
-    reviewed = run.report and run.report.status != "needs_confirmation"
-    findings = run.report.findings if run.report and reviewed else None
-    return {name: getattr(run, name) for name in _COPIED} | {
+    """Build a run's row: the whole run as JSON, and the columns that the panel filters and sums by."""
+    findings = None
+    if run.report and run.report.status != "needs_confirmation":
+        findings = run.report.findings
+    return {
+        "id": run.id,
         "source": printable(str(run.repository_id or run.repository)),
+        "installation": run.installation,
+        "repository_id": run.repository_id,
         "repository": printable(run.repository),
+        "pull": run.pull,
         "scope": printable(run.scope),
         "day": day_of(run.started_at),
+        "started_at": run.started_at,
         "saved_at": time.time(),
+        "finished_at": run.finished_at,
+        "outcome": run.outcome,
         "tokens": run.usage.tokens,
         "cost": run.usage.cost,
         "findings": None if findings is None else len(findings),
-        "gravest": findings[0].severity if findings else None,
+        "gravest": findings[0].severity if findings else None,  # the most severe comes first
         "run": encode(run),
     }
 
 
 def _replace_findings(connection: Connection, source: str, run: Run, findings: Sequence[Finding]) -> None:
-    """A report speaks for its whole pull request: what it lacks came from one that a push overtook."""
-    chosen = run_findings.c.source == source, run_findings.c.pull == run.pull
-    with FINDING_SUMS.following(connection, *chosen):
-        earlier = connection.execute(run_findings.delete().where(*chosen).returning(run_findings))
-        raised = {row.id: row.week for row in earlier}
+    """Make a pull request's stored findings those of its latest report.
+
+    A report speaks for the whole pull request. A stored finding that it lacks came from a review that
+    a push overtook.
+    """
+    this_pull = and_(run_findings.c.source == source, run_findings.c.pull == run.pull)
+    with FINDING_SUMS.updating(connection, this_pull):
+        earlier = connection.execute(run_findings.delete().where(this_pull).returning(run_findings))
+        week_raised = {row.id: row.week for row in earlier}
         rows = [
-            {"source": source, "pull": run.pull, "run": run.id, "id": finding.id, "state": finding.state}
-            | {
-                "week": raised.get(finding.id, week_of(run.started_at)),
+            {
+                "source": source,
+                "pull": run.pull,
+                "id": finding.id,
+                "run": run.id,
+                "week": week_raised.get(finding.id, week_of(run.started_at)),
                 "category": printable(finding.category),
+                "state": finding.state,
             }
             for finding in findings
         ]

@@ -3,8 +3,8 @@
 from sqlalchemy import Engine
 
 from bot.store.conventions import SqlConventions
+from bot.store.coordination import WritePacer
 from bot.store.ledger import SqlLedger
-from bot.store.pacing import Pacing
 from bot.store.pulls import SqlPulls
 from bot.store.results import SqlReviewCache
 from bot.store.runs import SqlRunLog
@@ -13,12 +13,11 @@ from bot.store.runs import SqlRunLog
 class SqlStore:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.pulls, self.conventions, self.ledger = (
-            SqlPulls(engine),
-            SqlConventions(engine),
-            SqlLedger(engine),
-        )
-        self.runs, self.pacing = SqlRunLog(engine), Pacing(engine)
+        self.pulls = SqlPulls(engine)
+        self.conventions = SqlConventions(engine)
+        self.ledger = SqlLedger(engine)
+        self.runs = SqlRunLog(engine)
+        self.pacing = WritePacer(engine)
 
     def review_cache(self, subject: str, fresh_since: float = 0) -> SqlReviewCache:
         return SqlReviewCache(self.engine, subject, fresh_since)

@@ -4,6 +4,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, MetaData, T
 
 metadata = MetaData()
 
+# `state` and `controls` are JSON. `head` and `closed` repeat a field of each, for queries.
 pulls = Table(
     "pulls",
     metadata,
@@ -17,6 +18,7 @@ pulls = Table(
     Column("touched_at", Double, nullable=False),
 )
 
+# The review cache. A subject is a pull request, or a local repository.
 results = Table(
     "results",
     metadata,
@@ -37,6 +39,7 @@ conventions = Table(
     sqlite_autoincrement=True,
 )
 
+# The tokens charged to each account, for the daily ceilings.
 spend = Table(
     "spend",
     metadata,
@@ -45,6 +48,7 @@ spend = Table(
     Column("tokens", BigInteger, nullable=False),
 )
 
+# When each installation may next write to GitHub.
 write_turns = Table(
     "write_turns",
     metadata,
@@ -52,10 +56,11 @@ write_turns = Table(
     Column("next_at", Double, nullable=False),
 )
 
-arrivals = Table(
+# The order in which deliveries were stored.
+deliveries = Table(
     "arrivals",
     metadata,
-    Column("place", Integer, primary_key=True),
+    Column("place", Integer, primary_key=True),  # the sequence number
     Column("delivery", Text, nullable=False, unique=True),
     Column("installation", BigInteger, nullable=False),
     Column("repository_id", BigInteger, nullable=False),
@@ -70,6 +75,7 @@ workers = Table(
     Column("beats", BigInteger),  # NULL once retired
 )
 
+# One row for each model call in flight.
 model_slots = Table(
     "model_slots",
     metadata,
@@ -77,7 +83,7 @@ model_slots = Table(
     Column("worker", Text, nullable=False),
 )
 
-chores = Table(
+maintenance_tasks = Table(
     "chores",
     metadata,
     Column("name", Text, primary_key=True),

@@ -10,12 +10,14 @@ from reviewers.git import mirror
 @pytest.fixture
 def copies(checkout, tmp_path):
     """Three copies, the least recently used first."""
-    remote, commit = mirror.Remote(checkout.path.as_uri(), "", ""), checkout.commit({"a.py": "1\n"})
+    remote = mirror.Remote(checkout.path.as_uri(), "", "")
+    commit = checkout.commit({"a.py": "1\n"})
     folders = [tmp_path / "git" / installation / "1.git" for installation in "312"]
     for age, folder in zip((300, 200, 100), folders, strict=True):
         with mirror.lease(folder) as lease:
             mirror.fetch(folder, remote, {"refs/linepin/1/head": commit})
-            os.utime(lease.fileno(), (time.time() - age,) * 2)
+            used_at = time.time() - age
+            os.utime(lease.fileno(), (used_at, used_at))
     return folders
 
 
@@ -36,5 +38,5 @@ def test_a_copy_in_use_survives_the_cap_and_an_uninstall(copies, tmp_path):
     assert git_cache.installations_in(tmp_path / "git") == {1}
 
 
-def test_a_sound_copy_is_not_condemned(copies):
+def test_a_sound_copy_is_not_marked_corrupt(copies):
     assert not mirror.mark_if_corrupt(copies[0])

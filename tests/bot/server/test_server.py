@@ -14,9 +14,11 @@ from tests.process import LINEPIN, wait_for
 from tests.scenarios.support import CLEAN, FLAWED, replies, status
 
 README = {"README.md": "# Example\n"}
+PER_PULL_QUEUE = "line"
+WORK_QUEUE = "work"
 
 
-def occupy(world, repo):
+def occupy_worker(world, repo):
     """Keeps the only worker busy until the model is released."""
     world.model.script = world.model.hang
     pull = repo.open_pull({"busy.py": "busy = 1\n"})
@@ -24,20 +26,27 @@ def occupy(world, repo):
     return pull
 
 
-def waiting(world, queue):
+def count_waiting(world, queue):
     query = "SELECT count(*) FROM workflow_status WHERE status = 'ENQUEUED' AND queue_name = ?"
-    return world.server.query(query, queue)[0][0]
+    [(count,)] = world.server.query(query, queue)
+    return count
+
+
+def mark_as_missed(github, delivery):
+    """Makes a held delivery look as if it had failed, before the latest one was sent."""
+    delivery.status = 502
+    delivery.sent_at = github.deliveries[-1].sent_at - 5
 
 
 def test_triggers_of_one_second_run_in_the_order_of_their_arrival(world):
-    pull = occupy(world, world.github.create_repo(README))
+    pull = occupy_worker(world, world.github.create_repo(README))
     with world.github.holding() as held:
         for number in range(5):
             pull.comment(f"/review remember rule{number}")
 
     for number, delivery in enumerate(held):  # ids that sort the other way round
         world.github.deliver(delivery.event, delivery.payload, f"order-{9 - number}")
-    wait_for(lambda: waiting(world, "line") == 5)
+    wait_for(lambda: count_waiting(world, PER_PULL_QUEUE) == 5)
     world.model.released.set()
     world.settle()
 
@@ -45,11 +54,12 @@ def test_triggers_of_one_second_run_in_the_order_of_their_arrival(world):
 
 
 def test_a_flood_from_one_installation_does_not_hold_up_another(world):
-    flooding, quiet = world.github.create_repo(README), world.github.create_repo(README)
-    first = occupy(world, flooding)
+    flooding = world.github.create_repo(README)
+    quiet = world.github.create_repo(README)
+    first = occupy_worker(world, flooding)
     flood = [flooding.open_pull(CLEAN, draft=True) for _ in range(12)]
     latecomer = quiet.open_pull(CLEAN, draft=True)
-    wait_for(lambda: waiting(world, "work") == 13)
+    wait_for(lambda: count_waiting(world, WORK_QUEUE) == 13)
     seen = len(world.github.calls)
 
     world.model.released.set()
@@ -60,7 +70,8 @@ def test_a_flood_from_one_installation_does_not_hold_up_another(world):
         pull: paths.index(f"/api/v3/repos/{pull.repo.full_name}/pulls/{pull.number}")
         for pull in [*flood, latecomer]
     }
-    assert first.check.conclusion and sorted(flood, key=turn.get) == flood
+    assert first.check.conclusion
+    assert sorted(flood, key=turn.get) == flood
     assert turn[latecomer] < turn[flood[-1]], "it loses twelve draws in a row once in 4,096 times"
 
 
@@ -75,25 +86,27 @@ def test_a_missed_delivery_is_fetched_again_and_undoes_no_newer_command(world):
     world.settle()
 
     for delivery in held:
-        delivery.status, delivery.sent_at = 502, github.deliveries[-1].sent_at - 5
+        mark_as_missed(github, delivery)
     with github.lock:  # on the second page of the log
         github.deliveries += [*held, *[github.deliveries[-1]] * 120]
     wait_for(lambda: missed.threads and paused.comments[-2].reactions)
     paused.push(FLAWED)
     world.settle()
 
-    assert (missed.check.conclusion, paused.check.title) == ("neutral", "Paused")
+    assert missed.check.conclusion == "neutral"
+    assert paused.check.title == "Paused"
 
 
 def test_a_close_that_is_fetched_late_does_not_mark_a_reopened_pull_request_for_deletion(world):
-    github, pull = world.github, world.open_pull(CLEAN)
+    github = world.github
+    pull = world.open_pull(CLEAN)
     with github.holding() as held:
         pull.close()
     pull.reopen()
     world.settle()
 
     [closing] = held
-    closing.status, closing.sent_at = 502, github.deliveries[-1].sent_at - 5
+    mark_as_missed(github, closing)
     with github.lock:
         github.deliveries.append(closing)
     wait_for(lambda: f"missed delivery {closing.guid}" in world.server.log.read_text())
@@ -119,7 +132,7 @@ def test_a_forget_that_is_tried_again_drops_no_second_convention(world):
 
 
 def test_a_check_left_open_by_a_job_that_gave_up_is_concluded(world):
-    pull = occupy(world, world.github.create_repo(README))
+    pull = occupy_worker(world, world.github.create_repo(README))
     wait_for(lambda: pull.check and pull.check.status == "in_progress")
     # Two attempts, each of which fails to conclude with its verdict and then with its failure.
     world.github.fail(
@@ -136,44 +149,56 @@ def test_a_check_left_open_by_a_job_that_gave_up_is_concluded(world):
 @pytest.mark.parametrize("damaged", ["objects/??/*", "HEAD"])
 def test_a_damaged_copy_of_the_repository_is_fetched_afresh(world, damaged):
     pull = world.open_pull(CLEAN)
-    for file in (world.server.folder / f"data/git/{pull.repo.installation}/{pull.repo.id}.git").glob(damaged):
+    copy = world.server.folder / f"data/git/{pull.repo.installation}/{pull.repo.id}.git"
+    for file in copy.glob(damaged):
         file.chmod(0o600)
         file.write_bytes(b"bit rot")
 
     pull.push(FLAWED)
     world.settle()
 
-    assert (len(pull.threads), pull.check.conclusion) == (1, "neutral")
+    assert len(pull.threads) == 1
+    assert pull.check.conclusion == "neutral"
 
 
 def test_tokens_are_narrow_renewed_in_mid_review_and_stored_nowhere(world):
-    github, tokens = world.github, []
-    repo, seen = github.create_repo(README), len(github.calls)
+    github = world.github
+    repo = github.create_repo(README)
+    seen = len(github.calls)
+    tokens = []
 
     def expire():
         tokens.extend(github.auth._tokens)
         github.expire_tokens()
 
+    def expire_then_review(request):
+        expire()
+        return diligent(request)
+
     github.before("GET", f"{repo.full_name}.git/info/refs", expire)
-    world.model.script = lambda request: (expire(), diligent(request))[1]
+    world.model.script = expire_then_review
     pull = repo.open_pull(FLAWED)
     world.settle()
     expire()
 
-    assert ([check.conclusion for check in pull.checks], len(pull.threads)) == (["neutral"], 1)
+    assert [check.conclusion for check in pull.checks] == ["neutral"]
+    assert len(pull.threads) == 1
     asked = [call.body for call in github.calls[seen:] if call.path.endswith("/access_tokens")]
     assert all(len(body.get("repository_ids") or body["repositories"]) == 1 for body in asked)
     stored = b"".join(file.read_bytes() for file in world.server.folder.rglob("*") if file.is_file())
-    forms = [form for t in tokens for form in (t.encode(), base64.b64encode(f"x-access-token:{t}".encode()))]
-    assert len(tokens) >= 3 and not any(form in stored for form in forms)
+    assert len(tokens) >= 3
+    for token in tokens:
+        assert token.encode() not in stored
+        assert base64.b64encode(f"x-access-token:{token}".encode()) not in stored
 
 
 def test_an_uninstall_stops_its_reviews_and_deletes_its_data_alone(world):
-    kept, gone = world.open_pull(FLAWED).repo, world.open_pull(FLAWED).repo
+    kept = world.open_pull(FLAWED).repo
+    gone = world.open_pull(FLAWED).repo
     gone.pulls[0].comment("/review remember Use tabs")
     world.settle()
     world.model.requests.clear()
-    occupy(world, gone)
+    occupy_worker(world, gone)
 
     world.github.deliver("installation", {"action": "deleted", "installation": {"id": gone.installation}})
     world.settle()
@@ -181,21 +206,21 @@ def test_an_uninstall_stops_its_reviews_and_deletes_its_data_alone(world):
     tables = [name for (name,) in world.server.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
     rows = {table: str(world.server.query(f"SELECT * FROM {table}")) for table in tables}
 
-    def traces(repo):
+    def tables_naming(repo):
         return {
             table for table in tables if str(repo.id) in rows[table] or f'{repo.full_name}"' in rows[table]
         }
 
-    assert traces(gone) == set() and traces(kept) >= {"pulls", "results", "runs", "spend", "workflow_status"}
-    assert [(world.server.folder / f"data/git/{r.installation}").exists() for r in (kept, gone)] == [
-        True,
-        False,
-    ]
+    assert tables_naming(gone) == set()
+    assert tables_naming(kept) >= {"pulls", "results", "runs", "spend", "workflow_status"}
+    assert (world.server.folder / f"data/git/{kept.installation}").exists()
+    assert not (world.server.folder / f"data/git/{gone.installation}").exists()
 
 
 def test_logs_tie_a_delivery_to_its_run_and_metrics_name_no_repository(world):
-    pull, server = world.open_pull(CLEAN), world.server
-    opened = next(d for d in reversed(world.github.deliveries) if d.event == "pull_request")
+    server = world.server
+    pull = world.open_pull(CLEAN)
+    opened = next(each for each in reversed(world.github.deliveries) if each.event == "pull_request")
     [(run,)] = server.query("SELECT id FROM runs WHERE repository_id = ?", pull.repo.id)
 
     lines = [json.loads(line) for line in server.log.read_text().splitlines()[1:]]
@@ -205,12 +230,14 @@ def test_logs_tie_a_delivery_to_its_run_and_metrics_name_no_repository(world):
         assert [http.get(server.url + path).status_code for path in ("/readyz", "/metrics")] == [200, 404]
     assert re.search(r'^linepin_jobs_total{kind="opened",outcome="done"} [1-9]', metrics, re.MULTILINE)
     assert re.search(r'^linepin_model_tokens_total{direction="input"} [1-9]', metrics, re.MULTILINE)
-    assert "acme" not in metrics and str(pull.repo.id) not in metrics
+    assert "acme" not in metrics
+    assert str(pull.repo.id) not in metrics
 
 
 def test_sigterm_finishes_the_running_review_and_leaves_the_queue_to_the_next_start(world):
-    server, repo = world.server, world.github.create_repo(README)
-    running = occupy(world, repo)
+    server = world.server
+    repo = world.github.create_repo(README)
+    running = occupy_worker(world, repo)
 
     server.process.terminate()
     wait_for(lambda: httpx.get(f"{server.url}/readyz", trust_env=False).status_code == 503)
@@ -219,10 +246,12 @@ def test_sigterm_finishes_the_running_review_and_leaves_the_queue_to_the_next_st
     world.model.released.set()
 
     assert server.process.wait(30) == 0
-    assert (running.check.conclusion, queued.checks) == ("success", [])
+    assert running.check.conclusion == "success"
+    assert queued.checks == []
     server.start()
     world.settle()
-    assert (len(running.checks), queued.check.conclusion) == (1, "neutral")
+    assert len(running.checks) == 1
+    assert queued.check.conclusion == "neutral"
 
 
 def test_a_job_that_the_first_release_queued_still_runs(world):
@@ -257,4 +286,5 @@ def test_a_job_that_the_first_release_queued_still_runs(world):
 def test_a_worker_needs_a_shared_database(world):
     ended = subprocess.run([LINEPIN, "worker"], env=world.server.environment, capture_output=True, text=True)
 
-    assert ended.returncode == 2 and "needs LINEPIN_DATABASE_URL" in ended.stderr
+    assert ended.returncode == 2
+    assert "needs LINEPIN_DATABASE_URL" in ended.stderr

@@ -18,14 +18,22 @@ def test_a_survivor_takes_over_from_a_frozen_worker_and_from_one_that_cannot_dra
         "LINEPIN_MAX_MODEL_CALLS": "1",  # which the dead must not keep
     }
     with running_world(tmp_path, **settings) as world:
-        github, model, server = world.github, world.model, world.server
-        model.script = lambda request: (
-            diligent(request) if "report_finding" in request.tools else model.hang(request)
-        )
+        github = world.github
+        model = world.model
+        server = world.server
+
+        def review_then_hang(request):
+            if "report_finding" in request.tools:
+                return diligent(request)
+            return model.hang(request)
+
+        def requests_offering(tool):
+            return len([request for request in model.requests if tool in request.tools])
 
         def verifications():
-            return sum("rule" in request.tools for request in model.requests)
+            return requests_offering("rule")
 
+        model.script = review_then_hang
         pull = github.create_repo({"README.md": "# Example\n"}).open_pull(FLAWED)
         wait_for(lambda: verifications() == 1)
         with Worker(github, tmp_path / "worker", **model.environment | settings) as worker:
@@ -48,9 +56,11 @@ def test_a_survivor_takes_over_from_a_frozen_worker_and_from_one_that_cannot_dra
             postgres.start()
         world.settle()
 
-    assert ([check.conclusion for check in pull.checks], len(pull.threads)) == (["neutral"], 1)
-    assert sum("report_finding" in request.tools for request in model.requests) == 1
-    assert not any("Not reviewed" in body for c in pull.bot_comments for body in (c.body, *c.edits))
+    assert [check.conclusion for check in pull.checks] == ["neutral"]
+    assert len(pull.threads) == 1
+    assert requests_offering("report_finding") == 1
+    for comment in pull.bot_comments:
+        assert not any("Not reviewed" in body for body in (comment.body, *comment.edits))
 
 
 def test_under_every_fault_nothing_is_lost_posted_twice_or_left_open(postgres, tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 from pydantic import SecretStr
+from sqlalchemy import select
 
 from bot.store.database import open_database
 from bot.store.store import SqlStore
@@ -7,8 +8,10 @@ from bot.store.store import SqlStore
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def url(request):
-    on_server = request.param == "postgresql"
-    return SecretStr(request.getfixturevalue("postgres").new_database()) if on_server else None
+    if request.param == "sqlite":
+        return None
+    postgres = request.getfixturevalue("postgres")
+    return SecretStr(postgres.new_database())
 
 
 @pytest.fixture
@@ -16,3 +19,14 @@ def store(tmp_path, url):
     store = SqlStore(open_database(tmp_path, url))
     yield store
     store.engine.dispose()
+
+
+@pytest.fixture
+def rows(store):
+    """Reads some columns of a table, or all of it, in sorted order."""
+
+    def read(*columns):
+        with store.engine.connect() as connection:
+            return sorted(connection.execute(select(*columns)))
+
+    return read

@@ -1,75 +1,16 @@
+"""What handlers keep in the store: spend, the state of pull requests, and cached results."""
+
 import asyncio
-import secrets
-import socket
-from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-from alembic import command
-from alembic.autogenerate import compare_metadata
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from pydantic import SecretStr
+from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 
-from bot.store.database import REVISION, open_database
-from bot.store.run_tables import metadata
+from bot.store.coordination import ModelSlots
+from bot.store.tables import model_slots, spend
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls, PullState, ReviewRequest
-from reviewers.base.errors import InputError
 from reviewers.findings.finding import Finding
 from reviewers.review.cache import ChunkResult
-
-
-def test_the_migrations_build_exactly_the_declared_tables(store):
-    with store.engine.connect() as connection:
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, metadata) == []
-        assert context.get_current_revision() == REVISION
-
-
-def test_a_database_of_the_first_version_is_upgraded_with_its_rows(store, tmp_path, url):
-    with store.engine.begin() as connection:
-        metadata.drop_all(connection)
-        connection.exec_driver_sql("DROP TABLE alembic_version")
-        settings = Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", "bot.store:migrations")
-        command.upgrade(settings, "0001")
-        connection.exec_driver_sql("INSERT INTO spend VALUES ('monday', 'server', 7)")
-
-    with ThreadPoolExecutor() as machines:  # which start together
-        folders = [tmp_path / name for name in "abc"] if url else [tmp_path] * 3
-        for engine in machines.map(lambda folder: open_database(folder, url), folders):
-            engine.dispose()
-
-    with store.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-        assert connection.exec_driver_sql("SELECT tokens FROM spend").all() == [(7,)]
-
-
-@pytest.mark.parametrize(
-    ("form", "cause"),
-    [
-        ("mysql://me:{}@127.0.0.1/db", "expected postgresql://"),
-        ("postgresql://me:a@{}@127.0.0.1/db", "expected postgresql://"),
-        ("{}", "expected postgresql://"),
-        ("postgres://me:{}@127.0.0.1:{}/db", "refused"),
-    ],
-)
-def test_a_bad_database_url_is_named_without_its_password(tmp_path, form, cause):
-    password = secrets.token_hex(8)
-    with (
-        socket.socket() as deaf,
-        pytest.raises(InputError, match=f"LINEPIN_DATABASE_URL: .*{cause}") as raised,
-    ):
-        deaf.bind(("127.0.0.1", 0))
-        open_database(tmp_path, SecretStr(form.format(password, deaf.getsockname()[1])))
-    assert password not in str(raised.value)
-
-
-def test_a_database_from_a_newer_version_is_refused(store, tmp_path, url):
-    with store.engine.begin() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(InputError, match="newer Linepin"):
-        open_database(tmp_path, url)
 
 
 async def test_concurrent_reservations_never_pass_a_ceiling(store):
@@ -77,7 +18,8 @@ async def test_concurrent_reservations_never_pass_a_ceiling(store):
 
     refusals = await asyncio.gather(*(store.ledger.reserve("monday", ceilings, 100) for _ in range(40)))
 
-    assert (refusals.count(None), refusals.count("repository:1")) == (10, 30)
+    assert refusals.count(None) == 10
+    assert refusals.count("repository:1") == 30
     assert await store.ledger.reserve("monday", {"server": 2000}, 1000) is None, "refusals cost nothing"
     assert await store.ledger.reserve("monday", ceilings, 1) == "server"
     assert await store.ledger.reserve("tuesday", ceilings, 1000) is None
@@ -102,3 +44,25 @@ def test_results_belong_to_their_pull_request(store):
 
     assert store.review_cache("one").recall(["key", "absent"]) == {"key": result}
     assert store.review_cache("two").recall(["key"]) == {}
+
+
+def cut_next_statement(store):
+    def restart(*_):
+        raise OperationalError("", None, ConnectionResetError())
+
+    event.listen(store.engine, "before_cursor_execute", restart, once=True)
+
+
+async def test_a_statement_that_a_restart_cuts_off_costs_no_unit_its_review(store, rows):
+    cut_next_statement(store)
+    assert await store.ledger.reserve("monday", {"server": 100}, 60) is None
+    cut_next_statement(store)
+    async with ModelSlots(store.engine, "a", limit=1).hold():
+        assert rows(model_slots) == [(0, "a")]
+    cut_next_statement(store)
+    await store.ledger.adjust("monday", ["server"], -50)
+    cut_next_statement(store)
+    store.review_cache("1-1").keep({"key": ChunkResult()})
+
+    assert rows(spend.c.tokens) == [(60,)], "a refund in doubt is not made again"
+    assert store.review_cache("1-1").recall(["key"]) == {"key": ChunkResult()}

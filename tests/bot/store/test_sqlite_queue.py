@@ -3,11 +3,11 @@ import threading
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from bot.store import sqlite_turns
+from bot.store import sqlite_queue
 from bot.store.database import open_database
 from tests.process import wait_for
 
-ADD = "INSERT INTO log VALUES (?)"
+INSERT = "INSERT INTO log VALUES (?)"
 
 
 @pytest.fixture
@@ -19,9 +19,9 @@ def engine(tmp_path):
 
 
 def write(engine, who, urgent=False):
-    sqlite_turns.urgent.set(urgent)
+    sqlite_queue.urgent.set(urgent)
     with engine.begin() as connection:
-        connection.exec_driver_sql(ADD, (who,))
+        connection.exec_driver_sql(INSERT, (who,))
 
 
 def written(engine):
@@ -30,9 +30,11 @@ def written(engine):
 
 
 def test_waiting_writers_hold_up_no_reader_and_all_get_through(engine):
-    writers = [threading.Thread(target=write, args=(engine, str(n), n == 3)) for n in range(4)]
+    writers = [
+        threading.Thread(target=write, args=(engine, str(n)), kwargs={"urgent": n == 3}) for n in range(4)
+    ]
     with engine.begin() as connection:
-        connection.exec_driver_sql(ADD, ("first",))
+        connection.exec_driver_sql(INSERT, ("first",))
         for writer in writers:
             writer.start()
         wait_for(lambda: engine.pool.checkedout() == 5)
@@ -47,7 +49,7 @@ def test_a_failed_or_abandoned_write_gives_up_its_turn(engine):
     with pytest.raises(IntegrityError):
         write(engine, "once")
     with engine.connect() as connection:
-        connection.exec_driver_sql(ADD, ("never committed",))
-        assert sqlite_turns._turn.locked()
-    assert not sqlite_turns._turn.locked()
+        connection.exec_driver_sql(INSERT, ("never committed",))
+        assert sqlite_queue._write_lock.locked()
+    assert not sqlite_queue._write_lock.locked()
     assert written(engine) == ["once"]
