@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.cli import INCOMPLETE
 from bot.cli.local import Reviewed, reviewed
 from bot.cli.review import NEEDS_CONFIRMATION
-from bot.store.database import decode, encode
+from bot.store.serialization import decode, encode
 from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped
 from reviewers.base.digest import digest

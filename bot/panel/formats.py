@@ -5,7 +5,7 @@ import time
 
 from markupsafe import Markup
 
-from bot.store.run_tables import DAY_SECONDS
+from bot.store.schema import DAY_SECONDS
 from reviewers.base.text import printable
 
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")

@@ -9,9 +9,8 @@ from pydantic import Discriminator
 from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, case, func, or_, select
 
 from bot.panel.auth import Visitor
-from bot.store.database import decode
-from bot.store.run_tables import finding_weeks, run_days, run_events, run_findings, run_sources, runs
-from bot.store.tables import conventions
+from bot.store.schema import conventions, finding_weeks, run_days, run_events, run_findings, run_sources, runs
+from bot.store.serialization import decode
 from reviewers.agent.events import Event
 from reviewers.review.recording import SILENCE_SECONDS, Run
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from bot.panel import formats
 from bot.panel.records import Records, Rows
-from bot.store.run_tables import DAY_SECONDS, day_of, week_of
+from bot.store.schema import DAY_SECONDS, day_of, week_of
 
 FATES = ("fixed", "dismissed", "withdrawn", "ignored", "recent")
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, NoReturn
 
 from bot.server.metrics import WORKERS
 from bot.store.coordination import WorkerRegistry
-from bot.store.database import OUTAGES
+from bot.store.statements import OUTAGES
 from reviewers.guard.guard import SHUTDOWN
 
 log = logging.getLogger(__name__)

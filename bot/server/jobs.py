@@ -12,7 +12,7 @@ from bot.server import workflows
 from bot.server.workflows import INTAKE_QUEUE, PER_PULL_QUEUE, WORK_QUEUE, runtime
 from bot.store import sqlite_queue
 from bot.store.coordination import assign_sequence
-from bot.store.database import threaded
+from bot.store.statements import threaded
 from handlers.events.triggers import Trigger, Uninstalled
 from handlers.pull.services import Services
 

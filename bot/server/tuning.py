@@ -5,7 +5,7 @@ import gc
 import platform
 import sys
 
-from bot.store.database import threaded
+from bot.store.statements import threaded
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8  # from malloc.h

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from bot.server.metrics import ACKNOWLEDGEMENT, DELIVERIES
-from bot.store.database import OUTAGES
+from bot.store.statements import OUTAGES
 from handlers.events.triggers import MALFORMED, Trigger, Uninstalled, read_delivery
 from handlers.pull.logs import log_with
 

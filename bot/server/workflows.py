@@ -23,8 +23,8 @@ from sqlalchemy import Engine
 
 from bot.server import git_cache
 from bot.server.metrics import JOB_TIME, JOB_WAIT, JOBS, JOBS_RUNNING
-from bot.store.database import OUTAGES
 from bot.store.retention import Retention
+from bot.store.statements import OUTAGES
 from handlers.dispatch import handle
 from handlers.events.triggers import Trigger, Uninstalled
 from handlers.github.client import GitHubRefused, GitHubUnavailable

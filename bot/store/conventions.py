@@ -2,8 +2,8 @@
 
 from sqlalchemy import Engine, select
 
-from bot.store.database import threaded
-from bot.store.tables import conventions
+from bot.store.schema import conventions
+from bot.store.statements import threaded
 from handlers.github.payloads import Repo
 from handlers.pull.services import Convention
 

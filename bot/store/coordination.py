@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, suppress
 
 from sqlalchemy import Engine, case, select
 
-from bot.store.database import OUTAGES, insert_into, retry_once_on_outage, threaded, upsert
-from bot.store.tables import deliveries, maintenance_tasks, model_slots, workers, write_turns
+from bot.store.schema import deliveries, maintenance_tasks, model_slots, workers, write_turns
+from bot.store.statements import OUTAGES, insert_into, retry_once_on_outage, threaded, upsert
 from handlers.events.triggers import Trigger
 
 _SLOT_POLL_SECONDS = 0.1

@@ -1,22 +1,16 @@
-"""Opening the database, and what all its tables' code shares."""
+"""Opening the database, SQLite or PostgreSQL, and migrating it."""
 
-import asyncio
 import fcntl
-import json
-from collections.abc import Callable, Coroutine, Hashable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, wraps
-from importlib import import_module
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any
 
-from pydantic import SecretStr, TypeAdapter
+from pydantic import SecretStr
 from sqlalchemy import (
     URL,
     Connection,
     Dialect,
     Engine,
-    Table,
     create_engine,
     event,
     func,
@@ -25,26 +19,18 @@ from sqlalchemy import (
     select,
     text,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolExhausted
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, stop_after_delay, wait_fixed
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from tenacity import retry, stop_after_delay, wait_fixed
 
 from bot.store.sqlite_queue import CONNECT_ARGUMENTS
 from reviewers.base.errors import InputError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 REVISION = max(file.name[1:5] for file in _MIGRATIONS.glob("versions/v*.py"))  # v0001_name.py
-OUTAGES = (OperationalError, PoolExhausted)
 _MIGRATION_LOCK = int.from_bytes(b"linepin")
 _RESTART_SECONDS = 30
 # Without these, a host that vanishes holds a connection for a quarter of an hour.
 _LIBPQ_DEFAULTS = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
-P = ParamSpec("P")
-T = TypeVar("T")
-
-# A restart of the database cuts off the statement in flight. Inside a review, that error would look like
-# a crash of the unit that made it.
-retry_once_on_outage = retry(retry=retry_if_exception_type(OUTAGES), stop=stop_after_attempt(2), reraise=True)
 
 
 def open_database(data_dir: Path, url: SecretStr | None = None) -> Engine:
@@ -114,48 +100,3 @@ def _migrate(connection: Connection) -> None:
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         command.upgrade(settings, "head")
-
-
-def insert_into(connection: Connection, table: Table) -> Any:
-    """Start an INSERT that supports ON CONFLICT, which SQLAlchemy offers only in each dialect's module."""
-    dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
-    return dialect.insert(table)
-
-
-def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Insert rows, or update those that exist. Columns that the rows leave out keep their values."""
-    insert = insert_into(connection, table)
-    updates = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
-    statement = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=updates)
-    connection.execute(statement, rows)
-
-
-def threaded(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """Turn a blocking function into a coroutine function that runs it in a thread."""
-
-    @wraps(function)
-    async def run(*arguments: P.args, **keywords: P.kwargs) -> T:
-        return await asyncio.to_thread(function, *arguments, **keywords)
-
-    return run
-
-
-def encode(value: Any) -> str:
-    """Write a dataclass as JSON. This uses `json`, not pydantic, because file names need not be UTF-8."""
-    return json.dumps(value, default=_field_values)
-
-
-def decode(kind: type[T], stored: str) -> T:
-    """Read back what `encode` wrote."""
-    adapter = _adapter(cast(Hashable, kind))
-    value: T = adapter.validate_python(json.loads(stored))
-    return value
-
-
-def _field_values(instance: Any) -> dict[str, Any]:
-    return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from sqlalchemy import Connection, Engine
 
-from bot.store.database import OUTAGES, insert_into, retry_once_on_outage, threaded
-from bot.store.tables import spend
+from bot.store.schema import spend
+from bot.store.statements import OUTAGES, insert_into, retry_once_on_outage, threaded
 
 
 class SqlLedger:

@@ -7,8 +7,9 @@ import time
 
 from sqlalchemy import Engine, select
 
-from bot.store.database import decode, encode, threaded, upsert
-from bot.store.tables import pulls
+from bot.store.schema import pulls
+from bot.store.serialization import decode, encode
+from bot.store.statements import threaded, upsert
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls, PullState
 

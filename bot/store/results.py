@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Engine, select
 
-from bot.store.database import decode, encode, retry_once_on_outage, upsert
-from bot.store.tables import results
+from bot.store.schema import results
+from bot.store.serialization import decode, encode
+from bot.store.statements import retry_once_on_outage, upsert
 from reviewers.review.cache import ChunkResult
 
 

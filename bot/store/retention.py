@@ -4,10 +4,9 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Engine, select, union
 
-from bot.store.database import threaded
-from bot.store.run_tables import DAY_SECONDS
 from bot.store.runs import SqlRunLog
-from bot.store.tables import conventions, deliveries, pulls, results, spend, write_turns
+from bot.store.schema import DAY_SECONDS, conventions, deliveries, pulls, results, spend, write_turns
+from bot.store.statements import threaded
 from handlers.pull.spend import OUTSIDERS
 
 # An open pull request's row holds its pause and its dismissals, so it outlives the retention period.

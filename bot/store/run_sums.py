@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, Table, case, cast, func, select
 
-from bot.store.database import insert_into
-from bot.store.run_tables import finding_weeks, run_days, run_findings, runs
+from bot.store.schema import finding_weeks, run_days, run_findings, runs
+from bot.store.statements import insert_into
 
 
 @dataclass(frozen=True)

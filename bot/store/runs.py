@@ -9,9 +9,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, and_, exists, select
 
-from bot.store.database import encode, threaded, upsert
 from bot.store.run_sums import FINDING_SUMS, RUN_SUMS
-from bot.store.run_tables import (
+from bot.store.schema import (
     day_of,
     finding_weeks,
     run_days,
@@ -21,6 +20,8 @@ from bot.store.run_tables import (
     runs,
     week_of,
 )
+from bot.store.serialization import encode
+from bot.store.statements import threaded, upsert
 from reviewers.agent.events import Event
 from reviewers.base.text import printable
 from reviewers.findings.finding import Finding

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from bot.store.database import encode, open_database
+from bot.store.database import open_database
 from bot.store.run_sums import FINDING_SUMS, RUN_SUMS
-from bot.store.run_tables import DAY_SECONDS, run_events, run_findings, run_sources, runs, week_of
 from bot.store.runs import row_of
-from bot.store.tables import conventions
+from bot.store.schema import DAY_SECONDS, conventions, run_events, run_findings, run_sources, runs, week_of
+from bot.store.serialization import encode
 from reviewers.agent.events import (
     AgentEnded,
     AgentStarted,

@@ -14,7 +14,7 @@ from sqlalchemy import select
 from bot.panel.auth import Visitor
 from bot.panel.records import Records
 from bot.store.conventions import SqlConventions
-from bot.store.run_tables import (
+from bot.store.schema import (
     DAY_SECONDS,
     finding_weeks,
     run_days,

@@ -7,7 +7,7 @@ import pytest
 
 from bot.server.heartbeat import Heartbeat
 from bot.store.coordination import MaintenanceTasks, ModelSlots, WorkerRegistry, WritePacer
-from bot.store.tables import model_slots, write_turns
+from bot.store.schema import model_slots, write_turns
 
 
 async def test_model_calls_stay_within_one_limit(store, rows):

@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 from pydantic import SecretStr
 
 from bot.store.database import REVISION, open_database
-from bot.store.run_tables import metadata
+from bot.store.schema import metadata
 from reviewers.base.errors import InputError
 
 

@@ -1,8 +1,7 @@
 import time
 
 from bot.store.retention import Retention
-from bot.store.run_tables import DAY_SECONDS, runs
-from bot.store.tables import pulls, spend
+from bot.store.schema import DAY_SECONDS, pulls, runs, spend
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls
 from reviewers.review.cache import ChunkResult

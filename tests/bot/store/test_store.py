@@ -6,7 +6,7 @@ from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
 
 from bot.store.coordination import ModelSlots
-from bot.store.tables import model_slots, spend
+from bot.store.schema import model_slots, spend
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls, PullState, ReviewRequest
 from reviewers.findings.finding import Finding
