@@ -10,7 +10,6 @@ from handlers.github.payloads import Comment, Pull
 from handlers.intake import take_in
 from handlers.posts.check import Check
 from handlers.posts.publish import publish
-from handlers.posts.status import recall_status
 from handlers.posts.threads import adopt_threads
 from handlers.pull.decide import Skip, decide_by_rules, is_held_back
 from handlers.pull.job import Job
@@ -100,11 +99,12 @@ async def _why_not(job: Job, pull: Pull) -> Skip | Verdict:
 
 
 async def _recall(job: Job) -> None:
-    job.state = state = await recall_status(job)
+    await job.load()
+    state = job.state
     # A label is no reason to pay for a failed review again.
     state.settled = job.trigger.kind == "labeled" or (bool(state.report) and not is_held_back(state))
     if state.threads:
-        adopt_threads(state, await job.api.ours("finding", inline=True))
+        adopt_threads(state, await job.api.our_comments("finding", inline=True))
     await job.save()
     await _catch_up_on_dismissals(job)
 
@@ -113,7 +113,7 @@ async def _catch_up_on_dismissals(job: Job) -> None:
     """A reply in a thread may have started no run. Our answer marks it as dealt with."""
     if not job.state.threads:
         return
-    answered = await job.api.ours("reply", inline=True)
+    answered = await job.api.our_comments("reply", inline=True)
     for comment in await job.api.comments(inline=True):
         asked = _dismissal_in(job, comment)
         if asked and asked.reply_key not in answered and await job.api.is_writer(asked.trigger.sender):

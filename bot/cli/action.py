@@ -44,7 +44,7 @@ async def _handle(trigger: Trigger) -> int:
     # A runner obeys commands in the log, and a title may quote the pull request.
     print(f"Linepin: {printable(verdict.title).replace('##[', '# #[')}")
     # A failed job would stay red after a later `/review`, so it speaks only where no check run can.
-    return INCOMPLETE if run.github.client.checks_refused and verdict.conclusion not in _PASSING else 0
+    return INCOMPLETE if "checks" in run.github.lacks and verdict.conclusion not in _PASSING else 0
 
 
 def _trigger() -> Trigger | None:

@@ -48,7 +48,7 @@ async def despite_outage(work: Awaitable[int]) -> int:
 
 
 def mention_missing_check(run: TokenRun) -> None:
-    if run.github.client.checks_refused:
+    if "checks" in run.github.lacks:
         print(
             "linepin: no check run was made. A personal token cannot create one, "
             "and GITHUB_TOKEN needs `checks: write`.",

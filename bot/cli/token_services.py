@@ -3,7 +3,6 @@
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,16 +17,17 @@ from handlers.events.triggers import Trigger
 from handlers.github.client import Connection, GitHubRefused
 from handlers.github.hosts import Hosts
 from handlers.github.payloads import Repo
-from handlers.github.plain_token import EVERY_WORKFLOW, PlainToken
+from handlers.github.plain_token import WORKFLOW_LOGIN, PlainToken
+from handlers.posts.embedded_state import EmbeddedStorage
 from handlers.pull.services import Convention, DailyCeilings, Services
-from handlers.pull.state import Controls, PullState
+from handlers.pull.state import Controls
 from reviewers.base.errors import InputError
 from reviewers.review.cache import ReviewCache
 
 
 class TokenSettings(GitHubSettings):
     github_token: SecretStr | None = None
-    bot_login: str = EVERY_WORKFLOW  # whose the token is, if not a person's
+    bot_login: str = WORKFLOW_LOGIN  # whose the token is, if not a person's
 
     @property
     def token(self) -> str:
@@ -41,16 +41,10 @@ class TokenSettings(GitHubSettings):
 
 
 class _OnePull:
-    """In memory: the data folder may be a server's too, whose state of this pull request is its own."""
+    """The controls of the one pull request, in memory: the data folder may be a server's too."""
 
     def __init__(self) -> None:
-        self._state, self._controls = PullState(), Controls()
-
-    async def state(self, repo: Repo, number: int) -> PullState:
-        return deepcopy(self._state)
-
-    async def save_state(self, repo: Repo, number: int, state: PullState) -> None:
-        self._state = deepcopy(state)
+        self._controls = Controls()
 
     async def controls(self, repo: Repo, number: int) -> Controls:
         return self._controls
@@ -115,7 +109,9 @@ async def token_run(settings: TokenSettings, model: str | None = None) -> AsyncI
         pace = partial(store.pacing.await_turn, interval=settings.write_interval_secs)
         github = PlainToken(connection, token, settings.bot_login, pace)
         services = Services(
-            app=github,
+            identity=github,
+            states=EmbeddedStorage(),
+            follows_pushes=False,
             store=_RunStore(store),
             config=settings.config,
             models=await stack.enter_async_context(bound_models(addresses)),

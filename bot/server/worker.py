@@ -30,6 +30,7 @@ from handlers.github.client import Connection
 from handlers.github.hosts import Hosts
 from handlers.pull.services import Services
 from handlers.pull.spend import wrap_each
+from handlers.pull.storage import DatabaseStorage
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import scanner
 
@@ -93,8 +94,10 @@ class Worker:
             await store.pacing.await_turn(installation, interval=settings.write_interval_secs)
             await self._heartbeat.wait_until_fresh()
 
+        self._app = App(connection, settings.app_id, settings.pem, pace)
         self.services = Services(
-            app=App(connection, settings.app_id, settings.pem, pace),
+            identity=self._app,
+            states=DatabaseStorage(store.pulls),
             store=store,
             config=settings.config,
             models=wrap_each(models, partial(Limited, slots=self._slots)),
@@ -102,6 +105,7 @@ class Worker:
             ceilings=settings.ceilings,
             mirrors=mirrors,
             push_settle_seconds=settings.push_settle_secs,
+            follows_pushes=True,
             mcp_tools=(await McpServers.configured_in(settings.mcp_file)).for_repository,
             panel_url=settings.panel_url,
             schedule=jobs.schedule,
@@ -159,7 +163,7 @@ class Worker:
             maintenance.every(_TIDY_INTERVAL_SECONDS, tidy_git_cache),
         ]
         if operations.catch_up_secs:
-            catch_up = maintenance.CatchUp(self.engine, self.services.app.client, operations.catch_up_secs)
+            catch_up = maintenance.CatchUp(self.engine, self._app.client, operations.catch_up_secs)
             work.append(maintenance.every(operations.catch_up_secs, catch_up.run))
         if self._metrics_listener:
             app = monitoring_app(self.why_not_ready, jobs.count_waiting)

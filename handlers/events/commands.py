@@ -1,4 +1,7 @@
-"""The fixed grammar of `/review`. Nothing in a comment can set an option or an address."""
+"""The fixed grammar of `/review`. Nothing in a comment can set an option or an address.
+
+To add a command, list it in `HELP` here, and give it a handler in `handlers/dispatch.py`.
+"""
 
 import posixpath
 import re
@@ -27,12 +30,18 @@ HELP = {
 }
 VERBS = [usage.split()[0] for usage in HELP if usage[:1].islower()]
 _OPTIONS = ("full", "quick", "standard", "deep")
-_FREE_TEXT = ("ask", "fix", "dismiss", "remember", "forget")
+_TAKE_FREE_TEXT = ("ask", "fix", "dismiss", "remember", "forget")
+_FILLER_WORDS = ("please", "again", "this")
+_MAX_PATHS = 100
+_MAX_TOKEN_CHARACTERS = 64
+
 _COMMAND = re.compile(r"\s*/(\w+)[.!?:,]*(?:\s+(.*))?", re.DOTALL)
+_ALL_EMPHASISED = re.compile(r"\s*(`+|\*\*)([^`\n]+)\1\s*")
 _ARGUMENT = re.compile(r"""`([^`]+)`|"([^"]+)"|“([^”]+)”|'([^']+)'|((?:\\ |\S)+)""")
+_SENTENCE_PUNCTUATION = re.compile(r"(?<=\w)[.!]$|[,;]$")
 _TOKEN_WORD = re.compile(r"[a-z0-9][a-z0-9-]*")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
-_NOT_PROSE = ("fence", "code_block", "html_block")
+_CODE_BLOCKS = ("fence", "code_block", "html_block")
 _markdown = MarkdownIt("commonmark").disable("inline")
 
 
@@ -44,68 +53,95 @@ class Command(BaseModel):
 
 
 def parse_command(body: str) -> Command | None:
-    """The first line that starts with the command, outside quotes and code blocks."""
+    """Read the first line of a comment that starts with the command, outside quotes and code blocks."""
     if "/r" not in body.lower():
         return None
     body = body.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
-    if span := re.fullmatch(r"\s*(`+|\*\*)([^`\n]+)\1\s*", body):
-        body = span[2]
-    blocks = (token.map for token in _markdown.parse(body) if token.type in _NOT_PROSE and token.map)
-    quoted = {number for start, end in blocks for number in range(start, end)}
+    if emphasised := _ALL_EMPHASISED.fullmatch(body):
+        body = emphasised[2]
+
+    in_code = _lines_in_code_blocks(body)
     lines = body.split("\n")
     for number, line in enumerate(lines):
-        if number in quoted or not (match := _COMMAND.fullmatch(line.rstrip())):
+        match = _COMMAND.fullmatch(line.rstrip())
+        if not match or number in in_code:
             continue
         word = match[1].lower()
         if word == "review":
-            return _read_arguments(match[2] or "", "\n".join(lines[number + 1 :]))
-        if _is_slip_for_review(word):
+            return _read_arguments(match[2] or "", below="\n".join(lines[number + 1 :]))
+        if _is_typo_for_review(word):
             return Command(verb="mistyped")
     return None
 
 
 def nearest_verb(word: str) -> str | None:
-    return next(iter(get_close_matches(word.lower(), VERBS, n=1)), None)
+    matches = get_close_matches(word.lower(), VERBS, n=1)
+    return matches[0] if matches else None
+
+
+def help_text() -> str:
+    rows = []
+    for usage, effect in HELP.items():
+        command = f"/review {usage}".strip()
+        rows.append(f"- `{command}`: {effect}")
+    return "\n".join(rows)
+
+
+def _lines_in_code_blocks(body: str) -> set[int]:
+    numbers: set[int] = set()
+    for token in _markdown.parse(body):
+        if token.type in _CODE_BLOCKS and token.map:
+            numbers.update(range(*token.map))
+    return numbers
 
 
 def _read_arguments(line: str, below: str) -> Command:
     first, _, rest = " ".join(line.split()).partition(" ")
-    verb = _keyword(first)
-    if verb in _FREE_TEXT:
+    verb = _as_keyword(first)
+    if verb in _TAKE_FREE_TEXT:
         return Command(verb=verb, text=f"{rest}\n{below}".strip())
     if verb == "confirm":
-        return Command(verb=verb, text=_token(rest, below))
+        return Command(verb=verb, text=_find_token(rest, below))
     if verb in VERBS and verb not in _OPTIONS:
         return Command(verb=verb)
-    words = ["".join(groups[:4]) or _unquoted(groups[4]) for groups in _ARGUMENT.findall(line)]
-    words = [word for word in words if word and _keyword(word) not in ("please", "again", "this")]
-    options = tuple(_keyword(word) for word in words if _keyword(word) in _OPTIONS)
-    paths = tuple(_from_root(word) for word in words if _keyword(word) not in _OPTIONS)
-    return Command(verb="review", options=options, paths=paths[:100])
+
+    options = []
+    paths = []
+    for word in _split_words(line):
+        keyword = _as_keyword(word)
+        if keyword in _OPTIONS:
+            options.append(keyword)
+        elif word and keyword not in _FILLER_WORDS:
+            paths.append(_from_root(word))
+    return Command(verb="review", options=tuple(options), paths=tuple(paths[:_MAX_PATHS]))
+
+
+def _split_words(line: str) -> list[str]:
+    """Split at spaces outside quotes. A bare word loses the punctuation of the sentence around it."""
+    words = []
+    for *quoted, bare in _ARGUMENT.findall(line):
+        words.append("".join(quoted) or _SENTENCE_PUNCTUATION.sub("", bare.replace("\\ ", " ")))
+    return words
 
 
 def _from_root(path: str) -> str:
-    """As in a URL, `..` cannot climb above the root."""
+    """Normalise a typed path. As in a URL, `..` cannot climb above the root."""
     return posixpath.normpath("/" + path.replace("\\", "/")).lstrip("/") or "."
 
 
-def _token(line: str, below: str) -> str:
+def _find_token(line: str, below: str) -> str:
     """The first word shaped like a token. Failing that the first word, so that the refusal can name it."""
     words = _TOKEN_WORD.findall(f"{line} {below}".lower())
     shaped = [word for word in words if len(word) >= 8 and not word.isalpha()]
-    return next(iter(shaped or _TOKEN_WORD.findall(line.lower())), "")[:64]
+    candidates = shaped or _TOKEN_WORD.findall(line.lower())
+    return str(candidates[0][:_MAX_TOKEN_CHARACTERS]) if candidates else ""
 
 
-def _unquoted(word: str) -> str:
-    """Without the punctuation of the sentence around it."""
-    return re.sub(r"(?<=\w)[.!]$|[,;]$", "", word.replace("\\ ", " "))
-
-
-def _keyword(word: str) -> str:
+def _as_keyword(word: str) -> str:
     return word.lower().strip("`*_").removeprefix("--").rstrip(".!:,?")
 
 
-def _is_slip_for_review(word: str) -> bool:
-    """Swapped or missing letters only: `/preview` and `/reviewers` belong to other bots."""
-    dropped_one = {"review"[:index] + "review"[index + 1 :] for index in range(1, 6)}
-    return word.startswith("r") and (sorted(word) == sorted("review") or word in dropped_one)
+def _is_typo_for_review(word: str) -> bool:
+    """Whether letters are swapped or one is missing. `/preview` and `/reviewers` belong to other bots."""
+    one_missing = {"review"[:index] + "review"[index + 1 :] for index in range(1, 6)}
+    return word.startswith("r") and (sorted(word) == sorted("review") or word in one_missing)

@@ -1,7 +1,6 @@
-"""GitHub never resends a delivery that failed, but it keeps a log of them for some days."""
+"""Finding the deliveries that we missed. GitHub never resends one, but it logs them for some days."""
 
 import logging
-from collections.abc import AsyncIterator
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -10,7 +9,8 @@ from handlers.events.triggers import EVENTS, MALFORMED, Trigger, Uninstalled, re
 from handlers.github.client import Client, GitHubRefused
 
 log = logging.getLogger(__name__)
-_LOG = "/app/hook/deliveries"
+
+_DELIVERY_LOG = "/app/hook/deliveries"
 
 
 class DeliveryAttempt(BaseModel):
@@ -23,31 +23,34 @@ class DeliveryAttempt(BaseModel):
 
 async def missed_since(app: Client, moment: float) -> list[DeliveryAttempt]:
     """The first attempt at each delivery that was never answered with success, oldest first."""
-    attempts = [attempt async for attempt in _attempts(app, moment)]
+    attempts = await _attempts_since(app, moment)
     answered = {attempt.guid for attempt in attempts if 200 <= attempt.status_code < 300}
-    first = {a.guid: a for a in attempts if a.guid not in answered and a.event in (*EVENTS, "installation")}
-    return sorted(first.values(), key=lambda attempt: (attempt.delivered_at, attempt.id))
+    first_attempts = {}
+    for attempt in attempts:
+        if attempt.guid not in answered and attempt.event in (*EVENTS, "installation"):
+            first_attempts[attempt.guid] = attempt
+    return sorted(first_attempts.values(), key=lambda attempt: (attempt.delivered_at, attempt.id))
 
 
 async def fetch_again(app: Client, attempt: DeliveryAttempt) -> Trigger | Uninstalled | None:
+    """Read a missed delivery from the log, dated to when GitHub first sent it."""
     try:
-        logged = await app.get(f"{_LOG}/{attempt.id}")
-        read = read_delivery(attempt.event, attempt.guid, logged["request"]["payload"])
+        logged = await app.get(f"{_DELIVERY_LOG}/{attempt.id}")
+        delivery = read_delivery(attempt.event, attempt.guid, logged["request"]["payload"])
     except (GitHubRefused, *MALFORMED) as error:  # one bad entry must not hold up the rest for good
         log.warning("delivery %s cannot be fetched again (%s)", attempt.guid, type(error).__name__)
         return None
-    if isinstance(read, Trigger):
-        read.received_at = attempt.delivered_at.timestamp()
-    return read
+    if isinstance(delivery, Trigger):
+        delivery.received_at = attempt.delivered_at.timestamp()
+    return delivery
 
 
-async def _attempts(app: Client, since: float) -> AsyncIterator[DeliveryAttempt]:
-    """Newest first. This list is paged by cursor."""
-    url: str | None = f"{_LOG}?per_page=100"
-    while url:
-        page = await app.request("GET", url)
-        for attempt in map(DeliveryAttempt.model_validate, page.json()):
-            if attempt.delivered_at.timestamp() < since:
-                return
-            yield attempt
-        url = page.links.get("next", {}).get("url")
+async def _attempts_since(app: Client, moment: float) -> list[DeliveryAttempt]:
+    """The logged attempts, newest first."""
+    attempts = []
+    async for item in app.each(_DELIVERY_LOG):
+        attempt = DeliveryAttempt.model_validate(item)
+        if attempt.delivered_at.timestamp() < moment:
+            break
+        attempts.append(attempt)
+    return attempts

@@ -36,7 +36,7 @@ async def _answer(job: Job, question: str, finding: Finding | None) -> None:
     place = str(trigger.thread or "pull")
     if not models:
         return await job.refuse("Questions need a model, and this server has none.")
-    if job.reply_key in await job.api.ours("reply", inline=trigger.thread is not None):
+    if job.reply_key in await job.api.our_comments("reply", inline=trigger.thread is not None):
         return None
     if sum(given.values()) >= ANSWERS_A_PULL or (trigger.thread and given.get(place, 0) >= ANSWERS_A_THREAD):
         return await job.refuse(
@@ -75,6 +75,6 @@ async def _earlier_messages(job: Job) -> Sequence[str]:
         and comment.in_reply_to_id == job.trigger.thread
         and comment.id < (job.trigger.comment or 0)
     ][-THREAD_MESSAGES:]
-    heard = {job.trigger.sender, await job.api.app.login()}
+    heard = {job.trigger.sender, await job.api.identity.login()}
     heard |= {login for login in dict(messages).keys() - heard if await job.api.is_writer(login)}
     return [f"{login}: {body}" for login, body in messages if login in heard]

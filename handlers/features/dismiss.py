@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from handlers.github.client import GitHubRefused
-from handlers.github.payloads import Comment
 from handlers.posts.check import Check
 from handlers.posts.publish import publish
 from handlers.posts.threads import sync_threads
@@ -36,10 +35,10 @@ async def finding_of_thread(job: Job) -> Finding | None:
     if not job.trigger.thread or not job.state.threads:
         return None
     try:
-        first = await job.api.client.get(job.api.comment_url(job.trigger.thread, inline=True))
+        first = await job.api.inline_comment(job.trigger.thread)
     except GitHubRefused:
         return None
-    marker = await job.api.marker_of(Comment.model_validate(first))
+    marker = await job.api.marker_of(first)
     return next((f for f in job.state.history.findings if marker and marker[:2] == ("finding", f.id)), None)
 
 

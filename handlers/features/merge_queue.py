@@ -37,8 +37,9 @@ async def _pulls_in_group(job: Job) -> list[int]:
 
 
 async def _verdict(job: Job, number: int) -> Verdict:
-    pull = await PullApi(job.services.app, job.repo, number).pull()
-    state = await job.services.store.pulls.state(job.repo, number)
+    api = PullApi(job.services.identity, job.repo, number)
+    pull = await api.pull()
+    state = await job.services.states.load(api)
     if state.version != pull.version:
         return Verdict("action_required", "A pull request in this group was not reviewed")
     return verdict_of(state, checks_only=job.services.checks_only)

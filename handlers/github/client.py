@@ -1,8 +1,8 @@
-"""Requests to GitHub: authenticated, paced, and retried without ever posting twice."""
+"""Requests to GitHub: authenticated, paced, paged, and retried without ever posting twice."""
 
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -10,22 +10,18 @@ import httpx
 from githubkit import GitHub
 from githubkit.auth import BaseAuthStrategy
 from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed
-from tenacity import (
-    AsyncRetrying,
-    RetryCallState,
-    retry_if_exception,
-    stop_after_attempt,
-    wait_exponential,
-)
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
+from handlers.github.credentials import Credentials
 from handlers.github.hosts import Hosts
 
 # The newest version that every supported Enterprise Server knows.
 _HEADERS = {"X-GitHub-Api-Version": "2022-11-28"}
 _TIMEOUT_SECONDS = 15
-_ATTEMPTS = 5
 _RATE_LIMIT_SECONDS = 60
-_LIMITED = "GitHub's rate limit was reached"
+_RATE_LIMITED = "GitHub's rate limit was reached"
+_PAGE_SIZE = 100
+_MAX_PAGES = 1000
 _backoff = wait_exponential(0.5, max=10)
 
 
@@ -45,17 +41,8 @@ class GitHubUnavailable(Exception):
         self.retry_after = retry_after
 
 
-class Credentials(Protocol):
-    async def auth(self) -> BaseAuthStrategy: ...
-
-    def expire(self) -> bool:
-        """Drop what GitHub has just rejected. False if there is nothing newer to get."""
-
-    async def await_turn_to_write(self) -> None: ...
-
-
 class _SharedTransport(httpx.AsyncHTTPTransport):
-    """githubkit closes its client after every call; the connections must outlive that."""
+    """A transport that stays open when githubkit closes its client, as it does after every call."""
 
     async def aclose(self) -> None:
         pass
@@ -65,11 +52,13 @@ class _SharedTransport(httpx.AsyncHTTPTransport):
 
 
 class Connection:
-    """One for the process."""
+    """The pooled connections to one GitHub, and how patient to be with it. A process needs only one."""
 
-    def __init__(self, hosts: Hosts, longest_pause: float = math.inf) -> None:
-        """Where GitHub asks for a pause longer than that, a request raises instead of waiting."""
-        self.hosts, self.longest_pause = hosts, longest_pause
+    def __init__(self, hosts: Hosts, longest_pause: float = math.inf, attempts: int = 5) -> None:
+        """Where GitHub asks for more than `longest_pause` seconds, a request raises instead of waiting."""
+        self.hosts = hosts
+        self._longest_pause = longest_pause
+        self._attempts = attempts
         address = urlsplit(hosts.rest)
         proxy = None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
         self._transport = _SharedTransport(proxy=proxy)
@@ -78,6 +67,7 @@ class Connection:
         await self._transport.close()
 
     async def send(self, auth: BaseAuthStrategy, method: str, url: str, **options: Any) -> httpx.Response:
+        """Make one request, with no retry."""
         github = GitHub(
             auth,
             base_url=self.hosts.rest,
@@ -88,88 +78,119 @@ class Connection:
             auto_retry=False,  # it would repeat a POST that had succeeded
         )
         try:
-            return (await github.arequest(method, url, headers=_HEADERS, **options)).raw_response
+            response = await github.arequest(method, url, headers=_HEADERS, **options)
         except RateLimitExceeded as error:
-            raise GitHubUnavailable(_LIMITED, error.retry_after.total_seconds() or None) from None
+            raise GitHubUnavailable(_RATE_LIMITED, error.retry_after.total_seconds() or None) from None
         except RequestFailed as error:
-            raise _failure(error.response.raw_response) from None
+            raise _error_for(error.response.raw_response) from None
         except RequestError as error:
             raise GitHubUnavailable(f"GitHub could not be reached ({type(error.exc).__name__})") from None
+        return response.raw_response
 
+    def retrying(self) -> AsyncRetrying:
+        return AsyncRetrying(
+            retry=retry_if_exception(self._is_worth_waiting_for),
+            wait=_pause,
+            stop=stop_after_attempt(self._attempts),
+            reraise=True,
+        )
 
-def _failure(response: httpx.Response) -> Exception:
-    status, text = response.status_code, " ".join(response.text[:300].split())
-    if status >= 500:
-        wait = response.headers.get("Retry-After", "")
-        return GitHubUnavailable(f"GitHub answered {status}", int(wait) if wait.isdecimal() else None)
-    if status == 429 or (status in (403, 422) and ("rate limit" in text or "too quickly" in text)):
-        return GitHubUnavailable(_LIMITED, None if status == 422 else _RATE_LIMIT_SECONDS)
-    needs = response.headers.get("X-Accepted-GitHub-Permissions") if status == 403 else None
-    return GitHubRefused(status, f"the App needs the permission {needs}" if needs else text)
+    def _is_worth_waiting_for(self, error: BaseException) -> bool:
+        return isinstance(error, GitHubUnavailable) and (error.retry_after or 0) <= self._longest_pause
 
 
 class Client:
+    """The REST and GraphQL APIs, under one set of credentials."""
+
     def __init__(self, connection: Connection, credentials: Credentials) -> None:
-        self.connection, self.credentials = connection, credentials
+        self._connection = connection
+        self._credentials = credentials
 
     async def get(self, url: str, **params: str | int) -> Any:
-        return (await self.request("GET", url, params=params)).json()
+        response = await self.request("GET", url, params=params)
+        return response.json()
 
-    async def each(self, url: str, **params: str | int) -> AsyncIterator[Any]:
-        """The items of a paged list. Stop early, and the later pages are never asked for."""
-        for page in range(1, 1000):
-            response = await self.request("GET", url, params={**params, "per_page": 100, "page": page})
-            for item in response.json():
+    async def each(self, url: str, key: str | None = None, **params: str | int) -> AsyncIterator[Any]:
+        """Yield the items of a paged list, which some endpoints put under a `key`.
+
+        Stop early, and the later pages are never asked for.
+        """
+        query: dict[str, str | int] = {**params, "per_page": _PAGE_SIZE}
+        for _ in range(_MAX_PAGES):
+            response = await self.request("GET", url, params=query)
+            page = response.json()
+            for item in page[key] if key else page:
                 yield item
             if "next" not in response.links:
                 return
+            # Only the link's page number or cursor is used, so that the token goes to no other address.
+            query = dict(httpx.URL(response.links["next"]["url"]).params) | {**params, "per_page": _PAGE_SIZE}
 
     async def write(
         self, method: str, url: str, body: Any, *, find: Callable[[], Awaitable[Any]] | None = None
     ) -> Any:
-        """GitHub can store a post and still answer 502, so `find` looks for it before a retry."""
-        async for attempt in _attempts(self.connection.longest_pause):
+        """Make a paced write. GitHub can store a post and still answer 502, so a retry first tries `find`."""
+        async for attempt in self._connection.retrying():
             with attempt:
-                if find and attempt.retry_state.attempt_number > 1 and (found := await find()):
+                is_retry = attempt.retry_state.attempt_number > 1
+                if find and is_retry and (found := await find()):
                     return found
-                await self.credentials.await_turn_to_write()
-                return (await self._send(method, url, json=body)).json()
+                await self._credentials.await_turn_to_write()
+                response = await self._send(method, url, json=body)
+                return response.json()
 
     async def graphql(self, query: str, **variables: Any) -> Any:
-        url, body = self.connection.hosts.graphql, {"query": query, "variables": variables}
+        url = self._connection.hosts.graphql
+        body = {"query": query, "variables": variables}
         if query.startswith("mutation"):
             reply = await self.write("POST", url, body)
         else:
             reply = (await self.request("POST", url, json=body)).json()
-        if errors := reply.get("errors"):
-            limited = errors[0].get("type") == "RATE_LIMITED"
-            raise GitHubUnavailable(_LIMITED) if limited else GitHubRefused(200, errors[0]["message"])
-        return reply["data"]
+
+        errors = reply.get("errors")
+        if not errors:
+            return reply["data"]
+        if errors[0].get("type") == "RATE_LIMITED":
+            raise GitHubUnavailable(_RATE_LIMITED)
+        raise GitHubRefused(200, errors[0]["message"])
 
     async def request(self, method: str, url: str, **options: Any) -> httpx.Response:
-        """For requests that are safe to repeat."""
-        response: httpx.Response = await _attempts(self.connection.longest_pause)(
-            self._send, method, url, **options
-        )
+        """Make a request that is safe to repeat, with retries."""
+        response: httpx.Response = await self._connection.retrying()(self._send, method, url, **options)
         return response
 
     async def _send(self, method: str, url: str, **options: Any) -> httpx.Response:
+        """Make one request, and a second with a new token if the first was rejected."""
         try:
-            return await self.connection.send(await self.credentials.auth(), method, url, **options)
+            return await self._connection.send(await self._credentials.auth(), method, url, **options)
         except GitHubRefused as refusal:
-            if refusal.status != 401 or not self.credentials.expire():
+            if refusal.status != 401 or not self._credentials.expire():
                 raise
-            return await self.connection.send(await self.credentials.auth(), method, url, **options)
+            return await self._connection.send(await self._credentials.auth(), method, url, **options)
 
 
-def _attempts(longest_pause: float) -> AsyncRetrying:
-    retry = retry_if_exception(
-        lambda error: isinstance(error, GitHubUnavailable) and (error.retry_after or 0) <= longest_pause
-    )
-    return AsyncRetrying(retry=retry, wait=_pause, stop=stop_after_attempt(_ATTEMPTS), reraise=True)
+def _error_for(response: httpx.Response) -> GitHubRefused | GitHubUnavailable:
+    status = response.status_code
+    text = " ".join(response.text[:300].split())
+    if status >= 500:
+        wait = response.headers.get("Retry-After", "")
+        return GitHubUnavailable(f"GitHub answered {status}", int(wait) if wait.isdecimal() else None)
+
+    speaks_of_a_limit = "rate limit" in text or "too quickly" in text
+    if status == 429 or (status == 403 and speaks_of_a_limit):
+        return GitHubUnavailable(_RATE_LIMITED, _RATE_LIMIT_SECONDS)
+    if status == 422 and speaks_of_a_limit:
+        return GitHubUnavailable(_RATE_LIMITED)
+
+    permission = response.headers.get("X-Accepted-GitHub-Permissions")
+    if status == 403 and permission:
+        return GitHubRefused(status, f"the App needs the permission {permission}")
+    return GitHubRefused(status, text)
 
 
 def _pause(state: RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    asked_for = error.retry_after if isinstance(error, GitHubUnavailable) else None
-    return _backoff(state) if asked_for is None else asked_for
+    """The seconds that GitHub asked for, or else a growing pause."""
+    error = state.outcome.exception() if state.outcome else None
+    if isinstance(error, GitHubUnavailable) and error.retry_after is not None:
+        return error.retry_after
+    return _backoff(state)

@@ -10,21 +10,15 @@ from handlers.github.pull_api import PullApi
 async def create_commit(
     api: PullApi, parent: str, parent_tree: str, files: Mapping[str, tuple[str, bytes | None]], message: str
 ) -> str:
-    """`files` holds a mode and a content, or None to delete. No branch moves yet."""
-
-    async def create(kind: str, **body: object) -> str:
-        return str((await api.client.write("POST", f"{api.root}/git/{kind}", body))["sha"])
-
+    """Create a commit, and move no branch. `files` holds a mode and a content, or None to delete."""
     entries = []
     for path, (mode, content) in files.items():
-        blob = (
-            None
-            if content is None
-            else await create("blobs", content=base64.b64encode(content).decode(), encoding="base64")
-        )
+        blob = None
+        if content is not None:
+            blob = await _create(api, "blobs", content=base64.b64encode(content).decode(), encoding="base64")
         entries.append({"path": path, "mode": mode, "type": "blob", "sha": blob})
-    tree = await create("trees", base_tree=parent_tree, tree=entries)
-    return await create("commits", message=message, tree=tree, parents=[parent])
+    tree = await _create(api, "trees", base_tree=parent_tree, tree=entries)
+    return await _create(api, "commits", message=message, tree=tree, parents=[parent])
 
 
 async def is_in_history(api: PullApi, commit: str, head: str) -> bool:
@@ -33,7 +27,11 @@ async def is_in_history(api: PullApi, commit: str, head: str) -> bool:
 
 
 async def fast_forward(api: PullApi, branch: str, commit: str) -> None:
-    """Raises `Refused` if the branch has moved on, or is protected."""
-    await api.client.write(
-        "PATCH", f"{api.root}/git/refs/heads/{quote(branch)}", {"sha": commit, "force": False}
-    )
+    """Move a branch to a commit. Raises `GitHubRefused` if the branch has moved on, or is protected."""
+    url = f"{api.root}/git/refs/heads/{quote(branch)}"
+    await api.client.write("PATCH", url, {"sha": commit, "force": False})
+
+
+async def _create(api: PullApi, kind: str, **body: object) -> str:
+    created = await api.client.write("POST", f"{api.root}/git/{kind}", body)
+    return str(created["sha"])

@@ -11,11 +11,15 @@ class Marker(NamedTuple):
     key: str
     state: str = ""
 
-    def over(self, text: str) -> str:
-        return f"<!-- linepin:1 {' '.join(filter(None, self))} -->\n{text}"
+    def above(self, text: str) -> str:
+        """A comment's body: this marker, then the text."""
+        words = f"{self.kind} {self.key} {self.state}".rstrip()
+        return f"<!-- linepin:1 {words} -->\n{text}"
 
 
 def read_marker(body: str) -> Marker | None:
-    """Only the very start counts, where no quoted text can stand."""
+    """Read the marker at the very start of a comment, where no quoted text can stand."""
     match = _MARKER.match(body)
-    return Marker(match[1], match[2], match[3] or "") if match else None
+    if not match:
+        return None
+    return Marker(match[1], match[2], match[3] or "")

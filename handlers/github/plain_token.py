@@ -1,88 +1,59 @@
 """Acting with a token that somebody gave us: a person's, or a workflow's GITHUB_TOKEN."""
 
-import math
-import re
-from collections.abc import Awaitable, Callable
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from githubkit.auth import BaseAuthStrategy, TokenAuthStrategy
-
-from handlers.github.app import App, RepoCredentials, Token
 from handlers.github.client import Client, Connection, GitHubRefused
+from handlers.github.credentials import StaticToken, TokenCredentials
+from handlers.github.identity import Ability, Pace
 from handlers.github.payloads import Repo
 
 NO_INSTALLATION = 0
-EVERY_WORKFLOW = "github-actions[bot]"
-_CHECK_RUNS = re.compile(r"/repos/[^/]+/[^/]+/check-runs")
+WORKFLOW_LOGIN = "github-actions[bot]"  # shared by every workflow
 
 
-class _Given:
-    def __init__(self, value: str, pace: Callable[[int], Awaitable[None]]) -> None:
-        # GitHub does not say what such a token may do, so we try.
-        self._token, self._pace = Token(value, math.inf, {"contents": "write"}), pace
+class PlainToken:
+    """The `Identity` of a token's holder."""
 
-    async def token(self) -> Token:
-        return self._token
-
-    async def auth(self) -> BaseAuthStrategy:
-        return TokenAuthStrategy(self._token.value)
-
-    def expire(self) -> bool:
-        return False
-
-    async def await_turn_to_write(self) -> None:
-        await self._pace(NO_INSTALLATION)
-
-
-class _ChecksOptional(Client):
-    """A personal token cannot create a check run, and the rest is still worth posting."""
-
-    checks_refused = False
-
-    async def write(
-        self, method: str, url: str, body: Any, *, find: Callable[[], Awaitable[Any]] | None = None
-    ) -> Any:
-        is_check = _CHECK_RUNS.match(url)
-        try:
-            if not (is_check and self.checks_refused):
-                return await super().write(method, url, body, find=find)
-        except GitHubRefused as refusal:
-            if not is_check or refusal.status != 403:
-                raise
-            self.checks_refused = True
-        return {"id": -1}  # writes to this run end here too
-
-
-class PlainToken(App):
-    """Stands where the handlers expect the App."""
-
-    client: _ChecksOptional
-
-    def __init__(
-        self, connection: Connection, token: str, bot_login: str, pace: Callable[[int], Awaitable[None]]
-    ) -> None:
-        self.connection, self.pace, self._given = connection, pace, _Given(token, pace)
-        self.client = _ChecksOptional(connection, self._given)
-        self._bot_login, self._login = bot_login, None
+    def __init__(self, connection: Connection, token: str, bot_login: str, pace: Pace) -> None:
+        """`bot_login` is whose the token is, if it turns out not to be a person's."""
+        self.connection = connection
+        self.lacks: set[Ability] = set()
+        self._token = StaticToken(token, partial(pace, NO_INSTALLATION))
+        self._client = Client(connection, self._token)
+        self._bot_login = bot_login
+        self._login: str | None = None
 
     async def login(self) -> str:
-        self._login = self._login or await self._person() or self._bot_login
+        if not self._login:
+            self._login = await self._look_up_login()
         return self._login
 
-    async def _person(self) -> str | None:
+    def credentials(self, repo: Repo) -> TokenCredentials:
+        return self._token
+
+    def organisation_credentials(self, repo: Repo) -> TokenCredentials:
+        return self._token
+
+    @contextmanager
+    def if_allowed(self, ability: Ability) -> Iterator[None]:
         try:
-            return str((await self.client.get("/user"))["login"])
+            yield
         except GitHubRefused as refusal:
-            if refusal.status != 403:  # which is what any token of an App gets
+            if refusal.status != 403:
                 raise
-        return None
+            self.lacks.add(ability)
 
     async def repository(self, full_name: str) -> Repo:
-        found = await self.client.get(f"/repos/{full_name}")
+        found = await self._client.get(f"/repos/{full_name}")
         return Repo(id=found["id"], full_name=found["full_name"], installation=NO_INSTALLATION)
 
-    def credentials(self, repo: Repo) -> RepoCredentials:
-        return self._given
-
-    def organisation_credentials(self, repo: Repo) -> RepoCredentials:
-        return self._given
+    async def _look_up_login(self) -> str:
+        try:
+            user = await self._client.get("/user")
+        except GitHubRefused as refusal:
+            if refusal.status == 403:  # what any token of an App gets
+                return self._bot_login
+            raise
+        return str(user["login"])

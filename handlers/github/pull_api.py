@@ -1,19 +1,18 @@
-"""One pull request on GitHub."""
+"""Reading and writing one pull request on GitHub."""
 
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from handlers.github.app import App
 from handlers.github.client import Client, GitHubRefused
+from handlers.github.identity import Identity
 from handlers.github.markers import Marker, read_marker
 from handlers.github.payloads import Comment, Issue, Pull, Repo
-from handlers.github.plain_token import PlainToken
 from reviewers.base.errors import InputError
 from reviewers.git.mirror import Remote
 
-_THREADS = """query($owner: String!, $name: String!, $number: Int!, $cursor: String) {
+_THREADS_QUERY = """query($owner: String!, $name: String!, $number: Int!, $cursor: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     reviewThreads(first: 100, after: $cursor) {
       nodes { id isResolved comments(first: 1) { nodes { databaseId } } }
@@ -27,20 +26,23 @@ class ThreadNode(NamedTuple):
 
 
 class PullApi:
-    def __init__(self, app: App, repo: Repo, number: int) -> None:
-        self.app, self.repo, self.number = app, repo, number
-        self.credentials = app.credentials(repo)
-        self.is_serverless = isinstance(app, PlainToken)
-        self.client = app.client if self.is_serverless else Client(app.connection, self.credentials)
-        self._first_version: tuple[str, str] | None = None
+    def __init__(self, identity: Identity, repo: Repo, number: int, *, follows_pushes: bool = True) -> None:
+        """Without `follows_pushes`, every read of the pull request must find the version of the first."""
+        self.identity = identity
+        self.repo = repo
+        self.number = number
+        self.credentials = identity.credentials(repo)
+        self.client = Client(identity.connection, self.credentials)
         self.root = f"/repos/{repo.full_name}"
-        self.pull_url, self.issue_url = f"{self.root}/pulls/{number}", f"{self.root}/issues/{number}"
+        self.pull_url = f"{self.root}/pulls/{number}"
+        self._issue_url = f"{self.root}/issues/{number}"
+        self._follows_pushes = follows_pushes
+        self._first_version: tuple[str, str] | None = None
 
     async def pull(self) -> Pull:
         pull = Pull.model_validate(await self.client.get(self.pull_url))
         self._first_version = self._first_version or pull.version
-        # Starting again at each push is for a server, whose daily ceilings bound what that can cost.
-        if self.is_serverless and pull.version != self._first_version:
+        if pull.version != self._first_version and not self._follows_pushes:
             raise InputError("the pull request changed during the review")
         return pull
 
@@ -48,22 +50,25 @@ class PullApi:
         return Issue.model_validate(await self.client.get(f"{self.root}/issues/{number}"))
 
     async def remote(self) -> Remote:
-        url = self.app.connection.hosts.git(self.repo.full_name)
-        return Remote(url, "x-access-token", (await self.credentials.token()).value)
+        token = await self.credentials.token()
+        url = self.identity.connection.hosts.git(self.repo.full_name)
+        return Remote(url, "x-access-token", token.value)
 
     async def may_write_contents(self) -> bool:
-        return (await self.credentials.token()).permissions.get("contents") == "write"
+        token = await self.credentials.token()
+        return token.permissions.get("contents") == "write"
 
     async def is_writer(self, login: str) -> bool:
-        """Asked each time: a payload's author_association does not imply write access."""
+        """Look up whether somebody may push. A payload's author_association does not tell."""
+        url = f"{self.root}/collaborators/{quote(login, safe='')}/permission"
         try:
-            access = await self.client.get(f"{self.root}/collaborators/{quote(login, safe='')}/permission")
+            with self.identity.if_allowed("permissions"):  # only a token with write access may ask
+                access = await self.client.get(url)
+                return access["permission"] in ("admin", "write")
         except GitHubRefused as refusal:
-            # Only a token with write access may ask.
-            if refusal.status == 404 or (refusal.status == 403 and self.is_serverless):
-                return False
-            raise
-        return access["permission"] in ("admin", "write")
+            if refusal.status != 404:
+                raise
+        return False
 
     async def patches(self, paths: Collection[str]) -> dict[str, str]:
         """GitHub's own hunks for these files. They can differ from git's, and only they take comments."""
@@ -78,49 +83,60 @@ class PullApi:
 
     async def check_runs(self, sha: str, name: str) -> list[Any]:
         url = f"{self.root}/commits/{quote(sha, safe='')}/check-runs"
-        return list((await self.client.get(url, check_name=name, filter="all", per_page=100))["check_runs"])
+        page = await self.client.get(url, check_name=name, filter="all", per_page=100)
+        return list(page["check_runs"])
 
     async def comments(self, *, inline: bool) -> list[Comment]:
-        url = f"{self.pull_url if inline else self.issue_url}/comments"
-        return [Comment.model_validate(item) async for item in self.client.each(url)]
+        parent = self.pull_url if inline else self._issue_url
+        return [Comment.model_validate(item) async for item in self.client.each(f"{parent}/comments")]
+
+    async def inline_comment(self, comment: int) -> Comment:
+        return Comment.model_validate(await self.client.get(self._comment_url(comment, inline=True)))
 
     async def marker_of(self, comment: Comment) -> Marker | None:
+        """The comment's marker, if we wrote the comment. Anybody can type one."""
         marker = read_marker(comment.body or "")
-        return marker if marker and comment.user and comment.user.login == await self.app.login() else None
+        if marker and comment.user and comment.user.login == await self.identity.login():
+            return marker
+        return None
 
-    async def ours(self, kind: str, *, inline: bool) -> dict[str, Comment]:
-        """Our comments of one kind, by their marker's key."""
-        marked = [(await self.marker_of(comment), comment) for comment in await self.comments(inline=inline)]
-        return {marker.key: comment for marker, comment in reversed(marked) if marker and marker.kind == kind}
+    async def our_comments(self, kind: str, *, inline: bool) -> dict[str, Comment]:
+        """Our comments of one kind, by their marker's key. Of two with one key, the first counts."""
+        ours: dict[str, Comment] = {}
+        for comment in await self.comments(inline=inline):
+            marker = await self.marker_of(comment)
+            if marker and marker.kind == kind:
+                ours.setdefault(marker.key, comment)
+        return ours
 
     async def comment_once(self, marker: Marker, text: str, thread: int | None = None) -> Comment:
         """Post under the pull request or in a thread, unless a comment with this marker is there."""
 
-        async def find() -> Any:
-            return (await self.ours(marker.kind, inline=thread is not None)).get(marker.key)
+        async def find() -> Comment | None:
+            ours = await self.our_comments(marker.kind, inline=thread is not None)
+            return ours.get(marker.key)
 
-        url = f"{self.pull_url}/comments/{thread}/replies" if thread else f"{self.issue_url}/comments"
-        posted = await find() or await self.client.write("POST", url, {"body": marker.over(text)}, find=find)
+        if existing := await find():
+            return existing
+        url = f"{self.pull_url}/comments/{thread}/replies" if thread else f"{self._issue_url}/comments"
+        posted = await self.client.write("POST", url, {"body": marker.above(text)}, find=find)
         return Comment.model_validate(posted)
 
-    async def edit(self, comment: int, body: str, *, inline: bool) -> None:
-        await self.client.write("PATCH", self.comment_url(comment, inline=inline), {"body": body})
+    async def edit_comment(self, comment: int, body: str, *, inline: bool) -> None:
+        await self.client.write("PATCH", self._comment_url(comment, inline=inline), {"body": body})
 
     async def react(self, comment: int, *, inline: bool) -> None:
-        await self.client.write(
-            "POST", f"{self.comment_url(comment, inline=inline)}/reactions", {"content": "eyes"}
-        )
-
-    def comment_url(self, comment: int, *, inline: bool) -> str:
-        return f"{self.root}/{'pulls' if inline else 'issues'}/comments/{comment}"
+        url = f"{self._comment_url(comment, inline=inline)}/reactions"
+        await self.client.write("POST", url, {"content": "eyes"})
 
     async def thread_nodes(self) -> dict[int, ThreadNode]:
-        """By the id of each thread's first comment."""
+        """Every review thread, by the id of its first comment."""
         owner, _, name = self.repo.full_name.partition("/")
-        threads, cursor = {}, None
+        threads = {}
+        cursor = None
         while True:
             data = await self.client.graphql(
-                _THREADS, owner=owner, name=name, number=self.number, cursor=cursor
+                _THREADS_QUERY, owner=owner, name=name, number=self.number, cursor=cursor
             )
             page = data["repository"]["pullRequest"]["reviewThreads"]
             for node in page["nodes"]:
@@ -136,3 +152,7 @@ class PullApi:
             f"mutation($thread: ID!) {{ {action}(input: {{threadId: $thread}}) {{ thread {{ id }} }} }}"
         )
         await self.client.graphql(mutation, thread=thread.id)
+
+    def _comment_url(self, comment: int, *, inline: bool) -> str:
+        kind = "pulls" if inline else "issues"
+        return f"{self.root}/{kind}/comments/{comment}"

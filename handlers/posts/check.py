@@ -14,7 +14,7 @@ from handlers.pull.job import Job
 from handlers.pull.state import OpenCheck, Verdict
 from reviewers.base.text import printable, shorten
 
-NAME = "Linepin"
+CHECK_NAME = "Linepin"
 log = logging.getLogger(__name__)
 
 
@@ -54,6 +54,12 @@ class Check:
             await self._job.save()
 
     async def _write(self, fields: dict[str, Any]) -> None:
+        identity = self._job.api.identity
+        if "checks" not in identity.lacks:
+            with identity.if_allowed("checks"):  # a personal token cannot; the rest is still worth posting
+                await self._create_or_update(fields)
+
+    async def _create_or_update(self, fields: dict[str, Any]) -> None:
         job, state = self._job, self._job.state
         if state.open_check and state.open_check.sha != self._sha:
             await self.close_leftover()
@@ -63,7 +69,7 @@ class Check:
         # A completed run cannot be reopened, so every review makes a new one.
         state.open_check = opening = OpenCheck(self._sha, f"{job.number}:{uuid.uuid4().hex}")
         await job.save()
-        body = {"name": NAME, "head_sha": self._sha, "external_id": opening.external_id, **fields}
+        body = {"name": CHECK_NAME, "head_sha": self._sha, "external_id": opening.external_id, **fields}
         if panel := job.services.panel_url:
             body["details_url"] = (
                 f"{panel}/runs?{urlencode({'repository': job.repo.full_name, 'pull': job.number})}"
@@ -73,13 +79,15 @@ class Check:
 
     async def _open_run(self) -> int | None:
         known = self._job.state.open_check
+        if "checks" in self._job.api.identity.lacks:
+            return None
         if not known or known.id:
             return known.id if known else None
         found = await self._find(known)
         return found["id"] if found else None
 
     async def _find(self, check: OpenCheck) -> Any:
-        runs = await self._job.api.check_runs(check.sha, NAME)
+        runs = await self._job.api.check_runs(check.sha, CHECK_NAME)
         return next((run for run in runs if run.get("external_id") == check.external_id), None)
 
 

@@ -1,5 +1,4 @@
 from handlers.posts.check import Check
-from handlers.posts.embedded_state import seal_of
 from handlers.posts.status import show_status, status_text
 from handlers.posts.threads import sync_threads
 from handlers.pull.decide import verdict_of
@@ -15,6 +14,6 @@ async def publish(job: Job, check: Check, *, settles: bool = True) -> None:
     # A pull request that the rules exclude is not worth a comment.
     if verdict.conclusion != "skipped" or state.status_comment:
         await show_status(job, text)
-    await check.conclude(verdict, text + (seal_of(job, state) if job.api.is_serverless else ""))
+    await check.conclude(verdict, text + job.services.states.check_footer(job.api, state))
     state.settled = settles
     await job.save()

@@ -1,12 +1,10 @@
 """The status comment: one for each pull request, edited in place. The check repeats its text."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from handlers.github.client import GitHubRefused
 from handlers.github.markers import Marker
 from handlers.posts import markdown
-from handlers.posts.embedded_state import memo_of, trusted_memo
 from handlers.posts.threads import headline
 from handlers.pull.job import Job
 from handlers.pull.state import PullState, Verdict
@@ -15,33 +13,26 @@ from reviewers.findings.finding import Finding
 from reviewers.review.recording import Recorder
 from reviewers.review.report import Estimate, FileOutcome, Report
 
-_MARKER = Marker("status", "pull")
+STATUS_MARKER = Marker("status", "pull")
 # Together these stay below GitHub's 65,535 bytes.
 _DEFECT_BYTES, _LIST_BYTES = 26_000, 8000
 _NAMES_BYTES = 5000  # of a list of files
 
 
 async def show_status(job: Job, text: str) -> None:
-    text += memo_of(job.state) if job.api.is_serverless else ""
-    state, body = job.state, _MARKER.over(text)
+    text += job.services.states.comment_footer(job.state)
+    state, body = job.state, STATUS_MARKER.above(text)
     if state.status_comment:
         try:
-            return await job.api.edit(state.status_comment, body, inline=False)
+            return await job.api.edit_comment(state.status_comment, body, inline=False)
         except GitHubRefused as refusal:
             if refusal.status != 404:  # somebody deleted it
                 raise
-    comment = await job.api.comment_once(_MARKER, text)
+    comment = await job.api.comment_once(STATUS_MARKER, text)
     state.status_comment = comment.id
     if comment.body != body:
-        await job.api.edit(comment.id, body, inline=False)
+        await job.api.edit_comment(comment.id, body, inline=False)
     return None
-
-
-async def recall_status(job: Job) -> PullState:
-    """The state that an earlier run with a plain token left in its comment."""
-    if not (comment := (await job.api.ours(_MARKER.kind, inline=False)).get(_MARKER.key)):
-        return PullState()
-    return replace(await trusted_memo(job, comment.body or ""), status_comment=comment.id)
 
 
 async def show_progress(job: Job, recorder: Recorder) -> None:

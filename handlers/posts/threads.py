@@ -27,7 +27,7 @@ async def sync_threads(job: Job) -> None:
     new = [] if state.halt else [finding for finding in defects if finding.id not in state.announced]
     if not new and not _outdated(state):
         return
-    existing = await job.api.ours("finding", inline=True)
+    existing = await job.api.our_comments("finding", inline=True)
     if new:
         adopt_threads(state, {f.id: existing[f.id] for f in new if f.id in existing})
         await _open_threads(job, new, existing)
@@ -69,7 +69,7 @@ async def _post_review(job: Job, comments: dict[str, dict[str, Any]]) -> list[st
         return []
 
     async def find() -> bool:
-        return not comments.keys().isdisjoint(await job.api.ours("finding", inline=True))
+        return not comments.keys().isdisjoint(await job.api.our_comments("finding", inline=True))
 
     body = f"Linepin found {count(len(comments), 'new defect')}."
     review = {
@@ -109,7 +109,7 @@ async def _update_threads(job: Job, findings: Sequence[Finding], existing: dict[
     for finding in findings:
         if comment := existing.get(finding.id):
             # The old anchor may no longer fit a suggestion.
-            await job.api.edit(comment.id, _body(replace(finding, committable=False)), inline=True)
+            await job.api.edit_comment(comment.id, _body(replace(finding, committable=False)), inline=True)
             node, closed = nodes.get(comment.id), finding.state != "open"
             if node and node.resolved != closed:
                 with suppress(GitHubRefused):
@@ -138,4 +138,4 @@ def _body(finding: Finding) -> str:
     text = "\n\n".join(filter(None, parts))
     if finding.state != "open":
         text = f"**{_CLOSED[finding.state]}.**\n\n{markdown.folded('The finding', text)}"
-    return Marker("finding", finding.id, finding.state).over(text)
+    return Marker("finding", finding.id, finding.state).above(text)

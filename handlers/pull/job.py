@@ -1,3 +1,5 @@
+"""A job: one trigger's work on one pull request."""
+
 import asyncio
 
 from handlers.events.triggers import Trigger
@@ -11,29 +13,32 @@ from reviewers.review.recording import Recorder, Run
 
 
 class Job:
-    """One trigger's work on one pull request. It may run twice, so all that it posts is idempotent."""
+    """What every feature is handed. A job may run twice, so all that it posts is idempotent."""
 
-    state: PullState
+    state: PullState  # set by `load`
 
     def __init__(self, services: Services, trigger: Trigger) -> None:
-        self.services, self.trigger = services, trigger
-        self.repo, self.number = trigger.repo, trigger.number
-        self.api = PullApi(services.app, self.repo, self.number)
+        self.services = services
+        self.trigger = trigger
+        self.repo = trigger.repo
+        self.number = trigger.number
+        self.api = PullApi(services.identity, self.repo, self.number, follows_pushes=services.follows_pushes)
         self._saving = asyncio.Lock()
         log_with(delivery=trigger.id, repository=self.repo.full_name, pull=self.number)
 
     async def load(self) -> None:
-        self.state = await self.services.store.pulls.state(self.repo, self.number)
+        self.state = await self.services.states.load(self.api)
 
     async def save(self) -> None:
         async with self._saving:
-            await self.services.store.pulls.save_state(self.repo, self.number, self.state)
+            await self.services.states.save(self.api, self.state)
 
     async def controls(self) -> Controls:
         return await self.services.store.pulls.controls(self.repo, self.number)
 
     @property
     def reply_key(self) -> str:
+        """The marker key of our answer to the comment that started this job."""
         return digest(self.trigger.comment or self.trigger.id)
 
     async def reply(self, text: str) -> None:
@@ -41,12 +46,20 @@ class Job:
         await self.api.comment_once(Marker("reply", self.reply_key), text, self.trigger.thread)
 
     async def refuse(self, text: str) -> None:
-        """Like `reply`, but one person hears one refusal once."""
+        """Answer where we were addressed, unless this person has had this answer there."""
         key = digest(self.trigger.sender, self.trigger.thread, text)
         await self.api.comment_once(Marker("reply", key), text, self.trigger.thread)
 
     def recorder(self, scope: str, requested_by: str | None, confirmed_by: str | None = None) -> Recorder:
-        repo = self.repo
-        run = Run(repo.full_name, scope, repo.id, repo.installation, self.number, requested_by, confirmed_by)
+        """A recorder for a new run on this pull request."""
+        run = Run(
+            self.repo.full_name,
+            scope,
+            repository_id=self.repo.id,
+            installation=self.repo.installation,
+            pull=self.number,
+            requested_by=requested_by,
+            confirmed_by=confirmed_by,
+        )
         log_with(run=run.id)
         return Recorder(run, self.services.store.runs)

@@ -2,28 +2,28 @@
 
 import base64
 
-from handlers.github.app import App
 from handlers.github.client import Client, GitHubRefused
+from handlers.github.identity import Identity
 from handlers.github.payloads import Repo
-from handlers.github.plain_token import PlainToken
 from reviewers.rules.layers import RULES_FILES
 from reviewers.rules.parse import RulesLayer, parse_rules
 
 
-async def organisation_rules(app: App, repo: Repo) -> RulesLayer | None:
-    if repo.full_name.lower() == f"{repo.owner}/.github".lower():
-        return None  # the file is its own there, so a pull request can mend it
-    client = Client(app.connection, app.organisation_credentials(repo))
+async def organisation_rules(identity: Identity, repo: Repo) -> RulesLayer | None:
+    home = f"{repo.owner}/.github"
+    if repo.full_name.lower() == home.lower():
+        return None  # there the file is the repository's own, so that a pull request can fix it
+
+    client = Client(identity.connection, identity.organisation_credentials(repo))
     for path in RULES_FILES:
         try:
-            file = await client.get(f"/repos/{repo.owner}/.github/contents/{path}")
+            with identity.if_allowed("organisation"):  # a given token may be for this repository alone
+                file = await client.get(f"/repos/{home}/contents/{path}")
+                return parse_rules(f"{home}: {path}", base64.b64decode(file["content"]))
+            return None
         except GitHubRefused as refusal:
             if refusal.status == 422:  # no token: it does not exist, or the App is not installed on it
                 return None
-            if refusal.status == 403 and isinstance(app, PlainToken):  # it is for other repositories
-                return None
             if refusal.status != 404:
                 raise
-        else:
-            return parse_rules(f"{repo.owner}/.github: {path}", base64.b64decode(file["content"]))
     return None

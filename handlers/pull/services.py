@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Protocol
 
 from handlers.events.triggers import Trigger
-from handlers.github.app import App
+from handlers.github.identity import Identity
 from handlers.github.payloads import Repo
-from handlers.pull.state import Controls, PullState
+from handlers.pull.state import Controls
+from handlers.pull.storage import StateStorage
 from reviewers.base.config import Config, McpTool
 from reviewers.llm.model import Models
 from reviewers.review.cache import ReviewCache
@@ -31,8 +32,6 @@ class DailyCeilings:
 
 
 class Pulls(Protocol):
-    async def state(self, repo: Repo, number: int) -> PullState: ...
-    async def save_state(self, repo: Repo, number: int, state: PullState) -> None: ...
     async def controls(self, repo: Repo, number: int) -> Controls: ...
     async def save_controls(self, repo: Repo, number: int, controls: Controls) -> None: ...
     async def with_head(self, repo: Repo, sha: str) -> list[int]: ...
@@ -66,7 +65,8 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class Services:
-    app: App
+    identity: Identity
+    states: StateStorage
     store: Store
     config: Config
     models: Models | None
@@ -74,6 +74,8 @@ class Services:
     ceilings: DailyCeilings
     mirrors: Path
     push_settle_seconds: float
+    # Starting again at each push is for a server, whose daily ceilings bound what that can cost.
+    follows_pushes: bool
     mcp_tools: Callable[[str], tuple[McpTool, ...]]  # by repository name
     panel_url: str | None
     schedule: Callable[[Trigger, float], Awaitable[None]]  # run a trigger after so many seconds

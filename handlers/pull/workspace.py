@@ -31,7 +31,7 @@ async def open_pull(
         try:
             _, organisation, description, operator = await gather(
                 _fetch(job, pull, folder),
-                organisation_rules(job.services.app, job.repo),
+                organisation_rules(job.services.identity, job.repo),
                 _describe(job, pull),
                 _operator_config(job, pull),
             )

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from handlers import action
-from handlers.posts.embedded_state import memo_of, read_memo
+from handlers.posts.embedded_state import pack, unpack
 from tests.fakes.model import diligent, finding, finish, reviewing
 from tests.scenarios.support import CLEAN, FLAWED, modules, replies, status, token_in
 
@@ -169,9 +169,9 @@ def test_a_memo_counts_only_in_our_own_comment_and_may_be_damaged(act, repo, mod
 def test_a_rewritten_memo_passes_no_unread_code(act, repo):
     pull = repo.open_pull(FLAWED)
     act()
-    memo = read_memo(status(pull))
+    memo = unpack(status(pull))
     pull.push(modules(1))
-    forged = memo_of(replace(memo, version=(pull.head, memo.version[1])))
+    forged = pack(replace(memo, version=(pull.head, memo.version[1])))
     pull.bot_comments[0].body = status(pull).rpartition("\n\n")[0] + forged
 
     pull.reply(pull.threads[0], "/review dismiss")
@@ -197,8 +197,8 @@ def test_the_memo_survives_a_run_that_dies_after_reporting_progress(act, repo):
     pull = repo.open_pull(FLAWED)
     act()
     # A progress report carries the state that was recalled.
-    recalled = replace(read_memo(status(pull)), settled=True, status_comment=1)
-    pull.bot_comments[0].body = status(pull).partition("\n")[0] + "\nReviewing" + memo_of(recalled)
+    recalled = replace(unpack(status(pull)), settled=True, status_comment=1)
+    pull.bot_comments[0].body = status(pull).partition("\n")[0] + "\nReviewing" + pack(recalled)
     pull.reply(pull.threads[0], "/review dismiss")
     act()
 
@@ -249,7 +249,7 @@ def test_the_memo_holds_no_secret_and_stays_within_a_comment(act, repo, environm
     pull = repo.open_pull({"app.py": f'token = "{secret}"\n', "notes.txt": lines})
     act()
 
-    remembered = read_memo(status(pull))
+    remembered = unpack(status(pull))
     assert [found.path for found in remembered.history.findings] == ["app.py"]
     assert secret not in repr(remembered) and len(status(pull)) < 5000
 

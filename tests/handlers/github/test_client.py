@@ -176,8 +176,8 @@ async def test_a_post_is_repeated_only_if_it_cannot_be_found(http, github, fault
 
 
 async def test_pages_and_redirects_are_followed(http, github):
-    http.get(THING, params={"page": 1}).mock(return_value=ok([1, 2], Link=f'<{THING}?page=2>; rel="next"'))
     http.get(THING, params={"page": 2}).respond(301, headers={"Location": f"{REST}/moved"})
+    http.get(THING).mock(return_value=ok([1, 2], Link='<https://elsewhere.test/thing?page=2>; rel="next"'))
     http.get(f"{REST}/moved").mock(return_value=ok([3]))
 
     assert [item async for item in github.each("/thing")] == [1, 2, 3]
