@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from handlers.events.commands import HELP
+from handlers.events.commands import help_text
 from handlers.events.triggers import Trigger
 from handlers.github.client import GitHubRefused
 from handlers.pull.job import Job
@@ -37,9 +37,7 @@ async def _admit_command(job: Job) -> bool:
         with suppress(GitHubRefused):  # the comment may be gone already
             await job.api.react(trigger.comment, inline=trigger.thread is not None)
     if verb == "help":
-        await job.reply(
-            "\n".join(f"- `{f'/review {usage}'.strip()}`: {what}" for usage, what in HELP.items())
-        )
+        await job.reply(help_text())
     elif verb == "mistyped":
         await job.reply("Nothing was started. Did you mean `/review`?")
     return verb not in ("cancel", "pause", "help", "mistyped")

@@ -1,4 +1,4 @@
-"""What a repository's maintainers have taught the reviewer."""
+"""`/review remember` and `/review forget`: what a repository's maintainers have taught the reviewer."""
 
 from collections.abc import Sequence
 
@@ -6,48 +6,60 @@ from handlers.posts import markdown
 from handlers.pull.job import Job
 from handlers.pull.services import Convention
 
-MAX_CONVENTIONS, MAX_CHARACTERS = 50, 500
+MAX_CONVENTIONS = 50
+MAX_CHARACTERS = 500
 
 
 async def remember(job: Job) -> None:
-    store, text = job.services.store.conventions, _text(job)
-    known = await store.of(job.repo)
+    store = job.services.store.conventions
+    text = _typed_text(job)
     if not text or len(text) > MAX_CHARACTERS:
-        return await job.reply(
+        await job.reply(
             f"Nothing was kept: give `/review remember` a rule of up to {MAX_CHARACTERS} characters."
         )
-    if all(convention.text != text for convention in known):
+        return
+
+    known = await store.of(job.repo)
+    if not any(convention.text == text for convention in known):
         if len(known) >= MAX_CONVENTIONS:
-            return await job.reply(
-                f"Nothing was kept: the limit is {MAX_CONVENTIONS}. `/review forget` lists them."
-            )
+            await job.reply(f"Nothing was kept: the limit is {MAX_CONVENTIONS}. `/review forget` lists them.")
+            return
         await store.add(job.repo, text, job.trigger.sender)
+
     kept = [convention for convention in await store.of(job.repo) if convention.text == text]
-    return await job.reply(f"Kept for later reviews of this repository:\n\n{listed(kept)}")
+    await job.reply(f"Kept for later reviews of this repository:\n\n{list_conventions(kept)}")
 
 
 async def forget(job: Job) -> None:
-    store, wanted = job.services.store.conventions, _text(job).removeprefix("#").casefold()
+    store = job.services.store.conventions
     known = await store.of(job.repo)
-    exact = [c for c in known if wanted in (str(c.number), c.text.casefold())]
-    matches = exact or [c for c in known if not wanted.isdigit() and wanted in c.text.casefold()]
+    matches = _matching(known, _typed_text(job))
     if len(matches) == 1:
         # Removal comes last: a job that was tried again after it could match another convention.
-        await job.reply(f"Forgotten:\n\n{listed(matches)}")
+        await job.reply(f"Forgotten:\n\n{list_conventions(matches)}")
         await store.remove(job.repo, matches[0].number)
     elif known:
-        await job.reply(
-            f"Nothing was forgotten. Name one with `/review forget NUMBER`:\n\n{listed(matches or known)}"
-        )
+        choices = list_conventions(matches or known)
+        await job.reply(f"Nothing was forgotten. Name one with `/review forget NUMBER`:\n\n{choices}")
     else:
         await job.reply("This repository has no remembered conventions.")
 
 
-def listed(conventions: Sequence[Convention]) -> str:
+def list_conventions(conventions: Sequence[Convention]) -> str:
     return "\n".join(
-        f"- **{c.number}**: {markdown.inline(c.text)} (from {markdown.code(c.author)})" for c in conventions
+        f"- **{each.number}**: {markdown.inline(each.text)} (from {markdown.code(each.author)})"
+        for each in conventions
     )
 
 
-def _text(job: Job) -> str:
+def _matching(known: Sequence[Convention], typed: str) -> list[Convention]:
+    """Those with this number or exact text, or else those that contain the text."""
+    wanted = typed.removeprefix("#").casefold()
+    exact = [each for each in known if wanted in (str(each.number), each.text.casefold())]
+    if exact or wanted.isdigit():
+        return exact
+    return [each for each in known if wanted in each.text.casefold()]
+
+
+def _typed_text(job: Job) -> str:
     return " ".join(job.trigger.words.split())

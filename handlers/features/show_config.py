@@ -1,11 +1,13 @@
-"""`/review config`."""
+"""`/review config`: each setting in force, and where it came from."""
 
 import json
 
-from handlers.features.conventions import listed
+from handlers.features.conventions import list_conventions
 from handlers.posts import markdown
 from handlers.pull.job import Job
+from handlers.pull.services import Services
 from handlers.pull.workspace import open_pull
+from reviewers.base.config import Config
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import mask
 from reviewers.base.text import shorten
@@ -14,31 +16,40 @@ from reviewers.base.text import shorten
 async def config_asked(job: Job) -> None:
     try:
         async with open_pull(job, await job.api.pull()) as prepared:
-            effective, config = prepared.effective, prepared.config
+            from_rules = prepared.effective.settings
+            config = prepared.config
     except InputError as error:
-        return await job.reply(markdown.inline(str(error)))
-    models, limits = job.services.models, config.limits
-    operator = {
-        "model": models and models.capable.name,
-        "fast model": models and models.fast.name,
+        await job.reply(markdown.inline(str(error)))
+        return
+
+    rows = [_row(name, value, source) for name, (value, source) in from_rules.items()]
+    rows += [_row(name, value, "the operator") for name, value in _operator_settings(job.services).items()]
+    conventions = await job.services.store.conventions.of(job.repo)
+    text = markdown.paragraphs("\n".join(rows), _instruction_sources(config), list_conventions(conventions))
+    await job.reply(text)
+
+
+def _operator_settings(services: Services) -> dict[str, object]:
+    models = services.models
+    limits = services.config.limits
+    return {
+        "model": models.capable.name if models else None,
+        "fast model": models.fast.name if models else None,
         "rounds a subagent": limits.rounds,
         "seconds a subagent": limits.seconds,
         "tokens a review": limits.review_tokens,
-        "tokens a day for this repository": job.services.ceilings.repository,
-        "tokens a day for authors without write access": job.services.ceilings.outsiders,
+        "tokens a day for this repository": services.ceilings.repository,
+        "tokens a day for authors without write access": services.ceilings.outsiders,
     }
-    settings = effective.settings | {name: (value, "the operator") for name, value in operator.items()}
-    rows = [
-        f"- {markdown.code(name)}: {_shown(value)} ({markdown.inline(source)})"
-        for name, (value, source) in settings.items()
-    ]
-    sources = ", ".join(
-        markdown.code(source) for source in dict.fromkeys(r.source for r in config.instructions)
-    )
-    conventions = listed(await job.services.store.conventions.of(job.repo))
-    parts = ["\n".join(rows), sources and f"Instructions for this change: {sources}", conventions]
-    return await job.reply("\n\n".join(filter(None, parts)))
 
 
-def _shown(value: object) -> str:
-    return markdown.code(shorten(mask(json.dumps(value, ensure_ascii=False)), 500))
+def _row(name: str, value: object, source: str) -> str:
+    shown = shorten(mask(json.dumps(value, ensure_ascii=False)), 500)
+    return f"- {markdown.code(name)}: {markdown.code(shown)} ({markdown.inline(source)})"
+
+
+def _instruction_sources(config: Config) -> str:
+    sources = dict.fromkeys(instruction.source for instruction in config.instructions)
+    if not sources:
+        return ""
+    return f"Instructions for this change: {', '.join(map(markdown.code, sources))}"

@@ -8,47 +8,65 @@ from reviewers.base.text import printable
 _BREAK = "\N{ZERO WIDTH SPACE}"  # backslashes stop neither mentions nor links; this does
 _FENCED = re.compile(r"^ {0,3}(`{3,})([\w+#-]*)[ \t]*\n(.*?)\n? {0,3}\1`*[ \t]*$", re.MULTILINE | re.DOTALL)
 _SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[-*] |\d+\. )")
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$]")
+# Where a mention, a reference, a link or one of our commands would begin to work.
 _LIVE = re.compile(
     r"(?<=[@#])|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=GH)(?=-)|(?<=/)(?=review)|(?<=^/)", re.IGNORECASE
 )
-_HIDDEN = re.compile(r"(?<=<)(?=!--)|(?<=/)(?=review)", re.IGNORECASE)
+# What must be broken even inside code, because programs read the raw text: markers and commands.
+_READ_BY_PROGRAMS = re.compile(r"(?<=<)(?=!--)|(?<=/)(?=review)", re.IGNORECASE)
 
 
 def code(text: str) -> str:
-    text = _HIDDEN.sub(_BREAK, printable(text))
-    ticks = "`" * (_longest_ticks(text) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
+    """The text as a code span."""
+    text = _READ_BY_PROGRAMS.sub(_BREAK, printable(text))
+    if text and "`" not in text:
+        return f"`{text}`"
+    ticks = "`" * (_longest_run_of_ticks(text) + 1)
+    return f"{ticks} {text} {ticks}"
 
 
 def path(name: str) -> str:
-    """Like `code`, but a folder called `review` must still copy and paste."""
-    return code(name) if "<" in name or " " in name else code(name).replace(_BREAK, "")
+    """A path as a code span. Unlike with `code`, a folder called `review` still copies and pastes."""
+    if "<" in name or " " in name:
+        return code(name)
+    return code(name).replace(_BREAK, "")
 
 
 def inline(text: str) -> str:
-    """One line, so that no block syntax can start in it."""
-    parts = _SPAN.split(printable(" ".join(text.split())))
-    return "".join(code(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
+    """The text on one line, so that no block syntax can start in it. Only its code spans stay live."""
+    parts = _SPAN.split(printable(" ".join(text.split())))  # plain text and code spans by turns
+    return "".join(code(part) if index % 2 else _escape(part) for index, part in enumerate(parts))
 
 
 def prose(text: str) -> str:
-    """Paragraphs and code blocks."""
-    parts, blocks = _FENCED.split(text.replace("\r\n", "\n")), list[str]()
-    for index in range(0, len(parts), 4):
-        blocks += map(inline, re.split(r"\n\s*\n|\n(?=[-*] |\d+\. )", parts[index]))
-        if index + 3 < len(parts):
-            blocks.append(example(parts[index + 3]))
-    return "\n\n".join(filter(None, blocks))
+    """The text as paragraphs and code blocks."""
+    text = text.replace("\r\n", "\n")
+    blocks: list[str] = []
+    position = 0
+    for fence in _FENCED.finditer(text):
+        blocks += map(inline, _PARAGRAPH_BREAK.split(text[position : fence.start()]))
+        blocks.append(code_block(fence[3]))
+        position = fence.end()
+    blocks += map(inline, _PARAGRAPH_BREAK.split(text[position:]))
+    return paragraphs(*blocks)
 
 
-def example(text: str) -> str:
-    return fenced(_HIDDEN.sub(_BREAK, text), "")
+def paragraphs(*parts: str) -> str:
+    """Join pieces of finished Markdown, leaving out the empty ones."""
+    return "\n\n".join(part for part in parts if part)
 
 
-def fenced(text: str, kind: str) -> str:
-    fence = "`" * max(3, _longest_ticks(text) + 1)
-    return f"{fence}{kind}\n{text}\n{fence}"
+def code_block(text: str) -> str:
+    """A code block that no program will act on."""
+    return fenced(_READ_BY_PROGRAMS.sub(_BREAK, text), "")
+
+
+def fenced(text: str, language: str) -> str:
+    """A code block with the exact text, in a fence that the text cannot close."""
+    fence = "`" * max(3, _longest_run_of_ticks(text) + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def folded(summary: str, body: str) -> str:
@@ -60,7 +78,7 @@ def bullets(items: Sequence[str], limit_bytes: int) -> str:
 
 
 def first_that_fit(items: Sequence[str], limit_bytes: int) -> list[str]:
-    """Whole items only, since a cut could leave a code span open; then a count of the rest."""
+    """The items that fit, then a count of the rest. None is cut, which could leave a code span open."""
     for index, item in enumerate(items):
         limit_bytes -= bullet_bytes(item)
         if limit_bytes < 0:
@@ -72,9 +90,11 @@ def bullet_bytes(item: str) -> int:
     return len(f"- {item}\n".encode())
 
 
-def _escaped(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", _LIVE.sub(_BREAK, text)).replace("<!--", f"<{_BREAK}!--")
+def _escape(text: str) -> str:
+    text = _LIVE.sub(_BREAK, text)
+    text = _PUNCTUATION.sub(r"\\\g<0>", text)
+    return text.replace("<!--", f"<{_BREAK}!--")
 
 
-def _longest_ticks(text: str) -> int:
+def _longest_run_of_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)

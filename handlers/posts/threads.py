@@ -133,7 +133,7 @@ def _body(finding: Finding) -> str:
         parts.append(
             markdown.fenced(finding.suggestion, "suggestion")
             if committable
-            else markdown.example(finding.suggestion)
+            else markdown.code_block(finding.suggestion)
         )
     text = "\n\n".join(filter(None, parts))
     if finding.state != "open":

@@ -22,7 +22,7 @@ hostile = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 def test_other_peoples_text_never_comes_alive_or_swallows_ours(title, body, name, example):
     row = f"{markdown.path(name)} **High:** {markdown.inline(title)} {markdown.code(body)}"
     parts = [markdown.inline(title), markdown.bullets([row, row], 10_000), markdown.prose(body)]
-    text = "\n\n".join([*parts, markdown.example(example), "<sub>ours</sub>"])
+    text = "\n\n".join([*parts, markdown.code_block(example), "<sub>ours</sub>"])
 
     assert live_parts(text) == ["<sub>", "</sub>"]
     assert {token.info for token in render(text) if token.type == "fence"} == {""}
@@ -50,5 +50,5 @@ def test_a_list_is_cut_between_items_and_counts_the_rest():
 def test_a_marker_counts_only_at_the_very_start():
     marker = Marker("finding", "abc", "open")
 
-    assert read_marker(marker.over("text")) == marker
-    assert read_marker("> " + marker.over("text")) is None
+    assert read_marker(marker.above("text")) == marker
+    assert read_marker("> " + marker.above("text")) is None
