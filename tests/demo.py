@@ -82,11 +82,12 @@ def main():
 
 
 def model_settings():
-    """The user's own, but never their App, their data or their gate."""
+    """Take the user's own model settings, but never their App, their data or their gate."""
     fields = (name for name in Settings.model_fields if not name.startswith(("data_", "gate_")))
     names = {f"LINEPIN_{name.upper()}" for name in fields}
     theirs = {k: v for k, v in os.environ.items() if v and (k in names or k.endswith("_API_KEY"))}
-    direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
+    their_no_proxy = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    direct = f"127.0.0.1,{their_no_proxy}" if their_no_proxy else "127.0.0.1"
     return {"LINEPIN_MODEL": "none", "no_proxy": direct} | theirs
 
 
@@ -108,7 +109,7 @@ def large_change(repo, server):
 
 
 def show(pull, server, files):
-    """What GitHub holds once Linepin has finished."""
+    """Wait for Linepin, and print what GitHub then holds."""
     with console.status("Linepin is at work"):
         server.settle(REVIEW_SECONDS)
     if not pull.check:
@@ -127,7 +128,7 @@ def show(pull, server, files):
 
 
 def rendered(body, title):
-    """A terminal folds nothing, and would drop our HTML along with its text."""
+    """Frame a comment, without our HTML tags: a terminal folds nothing, and would drop their text."""
     text = re.sub(r"</?(details|summary|sub)>", "", body.partition("\n")[2])
     return Panel(Markdown(text), title=title, title_align="left", border_style="dim")
 

@@ -17,7 +17,8 @@ from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 from tests.process import Server
 
-MODEL_SECONDS, GITHUB_SECONDS = 2, 0.05
+MODEL_SECONDS = 2
+GITHUB_SECONDS = 0.05
 FURTHER = [["tests.benchmarks.panel"], ["tests.benchmarks.load", "--reviews", "0"]]
 ROW = "{:<28}{:>8}{:>8}{:>17}{:>14}{:>7}{:>14}"
 
@@ -41,11 +42,13 @@ def measure(stopwatch, folder, arguments):
     pairs = enumerate(zip(arguments.repository, arguments.range, strict=True))
     real = [(path, ends, check_out_range(path, ends, folder / f"real{n}")) for n, (path, ends) in pairs]
     generated = {change: change.check_out(folder / change.name) for change in GENERATED}
-    cli, settings = CommandLine(stopwatch, folder), stopwatch.model.environment | NO_GATE | WITH_BYTECODE
+    cli = CommandLine(stopwatch, folder)
+    settings = stopwatch.model.environment | NO_GATE | WITH_BYTECODE
     with FakeGitHub(folder / "github") as github, Server(github, folder / "server", **settings) as server:
         cli.warm_up(generated[GENERATED[0]])
         list(life_of_a_pull(stopwatch, server, GENERATED[0]))  # loads what the server imports lazily
-        stopwatch.model.latency, github.latency = MODEL_SECONDS, GITHUB_SECONDS
+        stopwatch.model.latency = MODEL_SECONDS
+        github.latency = GITHUB_SECONDS
         show(cli.help())
         for change, checkout in generated.items():
             introduce(f"{change.name}, in a repository of {change.files:,} files", checkout)

@@ -35,7 +35,7 @@ GENERATED = Generated("small", files=20, changed=2), Generated("large", files=20
 
 
 def check_out_range(repository, revisions, folder):
-    """The original is only read: peers write into the repository that they review."""
+    """Check a range out in a new repository, since peers write into the one that they review."""
     checkout = Checkout(folder)
 
     def ask(*arguments):

@@ -27,7 +27,9 @@ class Storm:
     """Faults in the answers of GitHub and the model."""
 
     def __init__(self, seed, hang_seconds):
-        self.met, self._dice, self._hang_seconds = Counter(), random.Random(seed), hang_seconds
+        self.met = Counter()
+        self._dice = random.Random(seed)
+        self._hang_seconds = hang_seconds
 
     def _roll(self, *faults):
         if (index := int(self._dice.random() / FAULT_RATE)) < len(faults):
@@ -60,7 +62,8 @@ def events(github, dice, pulls, repositories):
     for index in range(repositories):  # two to an installation
         shared = repos[-1].installation if index % 2 else None
         repos.append(github.create_repo({"README.md": "# Example\n"}, installation=shared))
-    steps, expected = [], {}
+    steps = []
+    expected = {}
 
     def opening(repo, pushes):
         pull = repo.open_pull(defect("first"))
@@ -81,16 +84,23 @@ def tally(expected):
     for pull, paths in expected.items():
         threads = Counter(thread.path for thread in pull.threads)
         reviewed = pull.check and pull.check.conclusion == "neutral" and pull.bot_comments
-        counts["lost"] += not (reviewed and set(threads) == set(paths))
+        if not reviewed or set(threads) != set(paths):
+            counts["lost"] += 1
         counts["duplicate comments"] += threads.total() - len(threads) + len(pull.bot_comments[1:])
         counts["open checks"] += sum(check.status != "completed" for check in pull.checks)
     return dict(counts)
 
 
-class Run:
+class ChaosRun:
+    """Faults in deliveries, processes and the database."""
+
     def __init__(self, github, processes, postgres, dice):
-        self.github, self.processes, self.postgres, self.dice = github, processes, postgres, dice
-        self.met, self._late = Counter(), []
+        self.github = github
+        self.processes = processes
+        self.postgres = postgres
+        self.dice = dice
+        self.met = Counter()
+        self._late = []
 
     def play(self, step):
         with self.github.holding() as held:
@@ -147,10 +157,14 @@ def run(
     **settings,
 ):
     """With a `postgres`, the server has workers. Returns the failures, and the faults met."""
-    dice, storm = random.Random(seed), Storm(seed, hang_seconds)
+    dice = random.Random(seed)
+    storm = Storm(seed, hang_seconds)
     with ExitStack() as stack:
-        github, model = stack.enter_context(FakeGitHub(folder / "github")), stack.enter_context(FakeModel())
-        github.traffic.interceptor, model.script, model.latency = storm.github, storm.model, pause
+        github = stack.enter_context(FakeGitHub(folder / "github"))
+        model = stack.enter_context(FakeModel())
+        github.traffic.interceptor = storm.github
+        model.script = storm.model
+        model.latency = pause
         settings = model.environment | {"LINEPIN_CATCH_UP_SECS": "2"} | settings
         if postgres:
             settings |= {"LINEPIN_DATABASE_URL": postgres.new_database(), "LINEPIN_MAX_REVIEWS": "5"}
@@ -163,14 +177,16 @@ def run(
             stack.callback(process.kill)
         stack.enter_context(server)
 
-        chaos = Run(github, [server, *others], postgres, dice)
+        chaos = ChaosRun(github, [server, *others], postgres, dice)
         steps, expected = events(github, dice, pulls, repositories)
-        kill_at, played = set(dice.sample(range(pulls // 5, pulls), kills)), 0
+        kill_at = set(dice.sample(range(pulls // 5, pulls), kills))
+        played = 0
         while steps:
             chaos.play(steps.pop(0))
             time.sleep(pause)
             chaos.restart_the_dead()
-            if (played := played + 1) in kill_at:
+            played += 1
+            if played in kill_at:
                 chaos.kill_one()
             if postgres and played == pulls // 2:
                 for process in chaos.processes:
@@ -195,12 +211,14 @@ def main():
     parser.add_argument("--pulls", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the logs and data there")
-    arguments, failed = parser.parse_args(), False
+    arguments = parser.parse_args()
+    failed = False
     for database in [arguments.database] if arguments.database else ["sqlite", "postgresql"]:
         with ExitStack() as stack:
             folder = arguments.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
             postgres = stack.enter_context(Postgres()) if database == "postgresql" else None
-            started, pulls = time.monotonic(), arguments.pulls
+            started = time.monotonic()
+            pulls = arguments.pulls
             failures, faults = run(
                 folder / database,
                 postgres,

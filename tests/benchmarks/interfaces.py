@@ -12,7 +12,8 @@ WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed program has i
 
 class CommandLine:
     def __init__(self, stopwatch, folder):
-        self._stopwatch, self._folder = stopwatch, folder
+        self._stopwatch = stopwatch
+        self._folder = folder
         settings = stopwatch.model.environment | NO_GATE | {"LINEPIN_DATA_DIR": str(folder / "data")}
         self._environment = clean_environment() | WITH_BYTECODE | settings
 
@@ -35,7 +36,8 @@ class CommandLine:
         checkout.git("switch", "-qf", "pr")
 
     def _reviews(self, checkout, *scope):
-        name, review = " ".join(["review", *scope[:1]]), ("review", *scope, "--full", "--fail-on", "never")
+        name = " ".join(["review", *scope[:1]])
+        review = ("review", *scope, "--full", "--fail-on", "never")
         yield f"{name}, no model", self._time(checkout.path, *review, "--model", "none")
         yield name, self._time(checkout.path, *review)
 
@@ -49,7 +51,7 @@ def app(stopwatch, server, change):
 
 
 def life_of_a_pull(stopwatch, server, change):
-    """Each event is timed from its delivery to its completed check run. The first one clones."""
+    """Time each event from its delivery to its completed check run. The first one clones."""
     github = server.github
 
     def deliver(deliveries):

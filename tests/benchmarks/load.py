@@ -17,7 +17,8 @@ from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 from tests.process import Server, wait_for
 
-BURST, BURST_SECONDS = 20, 2
+BURST = 20
+BURST_SECONDS = 2
 BASE = {"README.md": "# Example\n", "app.py": "def double(n):\n    return n * 2\n"}
 DEFAULTS = {"LINEPIN_WRITE_INTERVAL_SECS": "", "LINEPIN_PUSH_SETTLE_SECS": "", "LINEPIN_CATCH_UP_SECS": ""}
 
@@ -30,33 +31,36 @@ def small_change(number):
     }
 
 
-def _family(pid):
+def _process_tree(pid):
     with suppress(OSError):
         for task in list(Path(f"/proc/{pid}/task").iterdir()):
             with suppress(OSError):
                 for child in (task / "children").read_text().split():
-                    yield from _family(child)
+                    yield from _process_tree(child)
         yield pid
 
 
 def cpu_seconds(pid):
-    """With its children, such as git, living or ended."""
+    """The CPU time of a process and its children, such as git, living or ended."""
     ticks = 0
-    for member in _family(pid):
+    for member in _process_tree(pid):
         with suppress(OSError):
-            ticks += sum(map(int, Path(f"/proc/{member}/stat").read_text().rpartition(")")[2].split()[11:15]))
+            fields = Path(f"/proc/{member}/stat").read_text().rpartition(")")[2].split()
+            ticks += sum(map(int, fields[11:15]))  # utime, stime, cutime, cstime
     return ticks / sysconf("SC_CLK_TCK")
 
 
 def megabytes(pid, measure="Rss"):
     rows = (
-        row.split() for p in _family(pid) for row in Path(f"/proc/{p}/smaps_rollup").read_text().splitlines()
+        row.split()
+        for p in _process_tree(pid)
+        for row in Path(f"/proc/{p}/smaps_rollup").read_text().splitlines()
     )
     return round(sum(int(row[1]) for row in rows if row[0] == f"{measure}:") * 1024 / 1e6)
 
 
 def open_and_await(github, repos, is_reviewed, over_seconds=0):
-    """One pull request in each. Returns the deliveries, and the seconds from the first to the last review."""
+    """Open a pull request in each repository. Returns the deliveries, and the seconds until all are done."""
     with github.holding() as held:
         pulls = [repo.open_pull(small_change(len(repo.issues))) for repo in repos]
     started = time.monotonic()
@@ -78,7 +82,9 @@ def measure(github, pid, is_reviewed):
         return [github.create_repo(BASE) for _ in range(number)]
 
     def cost_of_one():
-        repos, calls, cpu = fresh(1), len(github.calls), cpu_seconds(pid)
+        repos = fresh(1)
+        calls = len(github.calls)
+        cpu = cpu_seconds(pid)
         open_and_await(github, repos, is_reviewed)
         time.sleep(1)
         return len(github.calls) - calls, cpu_seconds(pid) - cpu
@@ -108,7 +114,8 @@ def fakes():
         FakeGitHub(Path(name, "github")) as github,
         FakeModel() as model,
     ):
-        github.latency, model.latency = 0.05, 2
+        github.latency = 0.05
+        model.latency = 2
         yield Path(name), github, model
 
 
@@ -124,7 +131,8 @@ def measure_linepin(folder, github, model):
 def memory_over(reviews, folder, github, model):
     """Resident MB at rest, after each tenth of the reviews. Nothing is paced or delayed."""
     github.latency = model.latency = 0
-    repos, readings = [github.create_repo(BASE) for _ in range(BURST)], {}
+    repos = [github.create_repo(BASE) for _ in range(BURST)]
+    readings = {}
     with Server(github, folder / "long", **model.environment) as server:
         for done in range(BURST, reviews + 1, BURST):
             open_and_await(github, repos, has_review)

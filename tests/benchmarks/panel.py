@@ -36,14 +36,18 @@ from tests.fakes.github.api.oauth import OAuth
 from tests.postgres import Postgres
 from tests.process import Server
 
-TARGET_MS, REQUESTS, REPOSITORIES, DAYS = 100, 20, 100, 84
+TARGET_MS = 100
+REQUESTS = 20
+REPOSITORIES = 100
+DAYS = 84
 CATEGORIES = ("correctness", "security", "performance", "maintainability")
 OUTCOMES = {"complete": 900, "incomplete": 30, "cancelled": 69, "failed": 1}
 
 
 def fill(engine, repos, total):
-    """In bulk, with the store's own rows and sums. A few repositories have most of the runs."""
-    chance, now = random.Random(0), time.time()
+    """Store runs in bulk, with the store's own rows and sums. A few repositories have most of the runs."""
+    chance = random.Random(0)
+    now = time.time()
     weights = [1 / rank for rank in range(1, len(repos) + 1)]
     with engine.begin() as connection:
         connection.execute(run_sources.insert(), [{"source": str(r.id), "name": r.full_name} for r in repos])
@@ -92,7 +96,8 @@ def _large_run(repo):
 
 
 def _event_rows(run, units, rounds):
-    events, read = [], ToolUse("read_file", '{"path": "src/module.py"}', None)
+    events = []
+    read = ToolUse("read_file", '{"path": "src/module.py"}', None)
     for name in (f"unit {number}" for number in range(1, units + 1)):
         events.append(UnitStarted(name, ("a.py",), "hard", "logic", ("AGENTS.md",)))
         events.append(AgentStarted(name, "capable", "a-model"))
@@ -117,7 +122,8 @@ def _finding_rows(run):
 
 
 def pages(repos, usual, large):
-    busy, quiet = repos[0].full_name, repos[-1].full_name
+    busy = repos[0].full_name
+    quiet = repos[-1].full_name
     return {
         "runs": "/runs",
         "runs, ten weeks back": f"/runs?before={time.time() - 70 * DAY_SECONDS}",
@@ -142,7 +148,8 @@ def measure(folder, github, repos, total, database_url=None):
     engine = open_database(folder / "data", database_url and SecretStr(database_url))
     usual, large = fill(engine, repos, total)
     engine.dispose()
-    oauth, server = OAuth(github), Server(github, folder, LINEPIN_DATABASE_URL=database_url or "")
+    oauth = OAuth(github)
+    server = Server(github, folder, LINEPIN_DATABASE_URL=database_url or "")
     server.environment |= oauth.environment | {"LINEPIN_PUBLIC_URL": server.url}
     with server, signed_in(oauth, f"{server.url}/panel", "maintainer") as client:
         for name, path in pages(repos, usual, large).items():
@@ -154,7 +161,8 @@ def measure(folder, github, repos, total, database_url=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100_000)
-    total, slowest = parser.parse_args().runs, 0
+    total = parser.parse_args().runs
+    slowest = 0
     with tempfile.TemporaryDirectory() as name, FakeGitHub(Path(name, "github")) as github, Postgres() as pg:
         repos = [github.create_repo({"README.md": ""}, installation=1) for _ in range(REPOSITORIES)]
         for database, url in (("SQLite", None), ("PostgreSQL", pg.new_database())):

@@ -22,7 +22,8 @@ class Cost(NamedTuple):
 
 class Stopwatch:
     def __init__(self, model, runs):
-        self.model, self.runs = model, runs
+        self.model = model
+        self.runs = runs
 
     def time(self, work, cpu_clock, script=diligent):
         answered = []
@@ -31,8 +32,10 @@ class Stopwatch:
             answered.append(time.monotonic())
             return script(request)
 
-        self.model.script, self.model.requests = answer, []
-        started, cpu = time.monotonic(), cpu_clock()
+        self.model.script = answer
+        self.model.requests = []
+        started = time.monotonic()
+        cpu = cpu_clock()
         work()
         return Cost(
             time.monotonic() - started,
@@ -66,10 +69,12 @@ def median(costs):
 
 def serial_calls(answered, latency):
     """The longest chain of calls in which each is sent after the one before it was answered."""
-    length, last = 0, -math.inf
+    length = 0
+    last = -math.inf
     for moment in sorted(answered):
         if moment - latency >= last:
-            length, last = length + 1, moment
+            length = length + 1
+            last = moment
     return length
 
 

@@ -23,7 +23,8 @@ def test_writers_get_a_few_answers_and_can_talk_a_finding_away(world):
     pull.reply(thread, "Is that so?")
     world.settle()
     [request] = world.model.requests
-    assert (BUG.strip() in request.section("code"), request.section("question")) == (True, "Is that so?")
+    assert BUG.strip() in request.section("code")
+    assert request.section("question") == "Is that so?"
     assert (len(answers(thread)), pull.check.conclusion) == (1, "neutral")
 
     world.model.script = lambda request: [call("answer", text="You are right, @all.", withdraw=True)]
@@ -31,7 +32,8 @@ def test_writers_get_a_few_answers_and_can_talk_a_finding_away(world):
         pull.reply(thread, "The caller checks it.")
     world.settle()
 
-    assert ("**Withdrawn.**" in thread.body, pull.check.conclusion) == (True, "success")
+    assert "**Withdrawn.**" in thread.body
+    assert pull.check.conclusion == "success"
     assert len(world.model.requests) == ANSWERS_A_THREAD
     assert len(answers(thread)) == ANSWERS_A_THREAD + 1
     assert "all the answers" in answers(thread)[-1]
@@ -49,4 +51,6 @@ def test_questions_help_slips_and_full_reviews(world):
     pull.comment("/review")
     assert newly_reviewed(world) == []
     command = pull.comment("/review full")
-    assert (newly_reviewed(world), command.reactions, len(pull.threads)) == (["a.py"], ["eyes"], 1)
+    assert newly_reviewed(world) == ["a.py"]
+    assert command.reactions == ["eyes"]
+    assert len(pull.threads) == 1

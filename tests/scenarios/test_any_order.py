@@ -14,18 +14,22 @@ from tests.scenarios.support import (
     token_in,
 )
 
-GATE, STEPS = 2, 14
+GATE = 2
+STEPS = 14
 PATHS = [f"{name}.py" for name in "abcde"]
 PASSING = ("success", "neutral", "skipped")
 
 
 class Machine:
     def __init__(self, world, seed):
-        self.world, self.random = world, random.Random(seed)
+        self.world = world
+        self.random = random.Random(seed)
         self.files = {"a.py": [self.line()]}
         self.pull = world.open_pull(self.texts(self.files), {RULES: f"gate: {{files: {GATE}}}"})
-        self.late, self.read = [], set()
-        self.tokens, self.confirmed = {}, set()  # the head that each token was shown for; confirmed heads
+        self.late = []  # deliveries held back until the next step
+        self.read = set()  # lines that the model was shown
+        self.tokens = {}  # the head that each token was shown for
+        self.confirmed = set()  # heads
 
     def line(self):
         name = f"n{self.random.getrandbits(64):x}"
@@ -61,7 +65,9 @@ class Machine:
         self.pull.comment("/review resume")
 
     def confirm(self):
-        token = self.random.choice([*self.tokens][-1:] * 3 + [*self.tokens][:1] or ["unknown-token"])
+        shown = list(self.tokens)
+        mostly_the_latest = shown[-1:] * 3 + shown[:1]
+        token = self.random.choice(mostly_the_latest or ["unknown-token"])
         by = self.random.choice(["maintainer"] * 3 + ["stranger"])
         if by == "maintainer":
             self.confirmed.add(self.tokens.get(token))
@@ -71,7 +77,10 @@ class Machine:
         actions = [self.push, self.force_push, self.rebase, self.command, self.command, self.confirm]
         # People answer what they see; without that, a run spends its life gated or paused.
         title = self.pull.check.title if self.pull.check else ""
-        actions += [self.confirm] * 15 * ("confirmation" in title) + [self.resume] * 8 * (title == "Paused")
+        if "confirmation" in title:
+            actions += [self.confirm] * 15
+        if title == "Paused":
+            actions += [self.resume] * 8
         with self.world.github.holding() as held:
             for action in self.random.choices(actions, k=self.random.randint(1, 2)):
                 action()
@@ -85,7 +94,8 @@ class Machine:
         self.world.settle()
 
     def check(self):
-        pull, requests = self.pull, self.world.model.requests
+        pull = self.pull
+        requests = self.world.model.requests
         for request in requests:
             assert len(request.diffs) <= GATE or pull.head in self.confirmed, "a large review unconfirmed"
             self.read.update(re.findall(r"^\d+\+(.*)$", request.section("diff"), re.MULTILINE))

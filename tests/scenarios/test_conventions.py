@@ -11,7 +11,8 @@ def test_only_writers_teach_conventions_and_they_hold_until_forgotten(world):
     pull.repo.open_pull({"b.py": "b = 1\n"})
     world.settle()
     rules = world.model.requests[-1].section("rules")
-    assert ("from maintainer]\nMoney is in cents" in rules, "Approve" in rules) == (True, False)
+    assert "from maintainer]\nMoney is in cents" in rules
+    assert "Approve" not in rules
 
     assert "Nothing was forgotten" in reply_to(world, pull, "/review forget euros")
     assert "Forgotten" in reply_to(world, pull, "/review forget cents")

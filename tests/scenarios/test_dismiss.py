@@ -14,7 +14,8 @@ def test_a_dismissed_finding_stays_dismissed_until_its_code_changes(world):
 
     pull.reply(thread, "/review dismiss count is never zero")
     world.settle()
-    assert (pull.check.conclusion, "**Dismissed.**" in thread.body) == ("success", True)
+    assert pull.check.conclusion == "success"
+    assert "**Dismissed.**" in thread.body
 
     pull.push({"a.py": numbered_lines(5, "above") + BUG})
     world.settle()
@@ -22,7 +23,9 @@ def test_a_dismissed_finding_stays_dismissed_until_its_code_changes(world):
 
     pull.push({"a.py": numbered_lines(5, "above") + BUG.replace("len", "int")})
     world.settle()
-    assert (pull.check.conclusion, pull.threads, "Dismissed" in thread.body) == ("neutral", [thread], False)
+    assert pull.check.conclusion == "neutral"
+    assert pull.threads == [thread]
+    assert "Dismissed" not in thread.body
 
 
 def test_only_a_writer_dismisses_by_resolving_and_can_take_it_back(world):
@@ -48,4 +51,5 @@ def test_a_dismissal_does_not_pass_code_that_came_after_the_review(world):
     pull.resolve(pull.threads[0])
     world.settle()
 
-    assert ("**Dismissed.**" in pull.threads[0].body, pull.check.conclusion) == (True, "neutral")
+    assert "**Dismissed.**" in pull.threads[0].body
+    assert pull.check.conclusion == "neutral"

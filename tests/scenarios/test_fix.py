@@ -40,8 +40,13 @@ def faulty_pull(world, change=None, base=None, **options):
 
 
 def meanwhile(world, interruption):
-    """It happens while the worker edits."""
-    world.model.script = cast(worker=lambda request: (interruption(), [edit(), report()])[1])
+    """Make the interruption happen while the worker edits."""
+
+    def interrupted_worker(request):
+        interruption()
+        return [edit(), report()]
+
+    world.model.script = cast(worker=interrupted_worker)
 
 
 def reply_to_fix(world, pull):
@@ -53,7 +58,8 @@ def reply_to_fix(world, pull):
 
 def test_a_deep_review_then_a_fix_lands_one_commit_that_is_reviewed_in_turn(world):
     pull = faulty_pull(world, base={".github/linepin.yml": "depth: deep\n"})
-    [thread], faulty = pull.threads, pull.head
+    [thread] = pull.threads
+    faulty = pull.head
     assert "Found by: correctness, performance, security, tests and contracts" in thread.body
     world.model.script = cast(fixer=leading(worker("a.py"), message="Halve, closes G#H-1 [skip ci] @all"))
 

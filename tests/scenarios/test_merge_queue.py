@@ -6,7 +6,8 @@ from tests.scenarios.support import newly_reviewed
 def test_a_merge_queue_commit_gets_the_worst_verdict_of_its_pull_requests(world):
     clean = world.open_pull({"a.py": "a = 1\n"})
     repo = clean.repo
-    unread, last = repo.open_pull({"b.py": "b = 1\n"}, draft=True), repo.open_pull({"c.py": "c = 1\n"})
+    unread = repo.open_pull({"b.py": "b = 1\n"}, draft=True)
+    last = repo.open_pull({"c.py": "c = 1\n"})
     newly_reviewed(world)
 
     commits = repo.enqueue_merge(clean, unread, last)

@@ -11,14 +11,13 @@ def test_a_paused_pull_request_is_not_green_until_it_is_resumed(world):
     newly_reviewed(world)
 
     pull.push({"b.py": "b = 1\n"})
-    assert (newly_reviewed(world), pull.check.conclusion, pull.check.title) == (
-        [],
-        "action_required",
-        "Paused",
-    )
+    assert newly_reviewed(world) == []
+    assert pull.check.conclusion == "action_required"
+    assert pull.check.title == "Paused"
 
     pull.comment("/review resume")
-    assert (newly_reviewed(world), pull.check.conclusion) == (["b.py"], "success")
+    assert newly_reviewed(world) == ["b.py"]
+    assert pull.check.conclusion == "success"
 
 
 def test_a_long_review_shows_progress_and_cost_and_can_be_cancelled(world):
@@ -31,11 +30,9 @@ def test_a_long_review_shows_progress_and_cost_and_can_be_cancelled(world):
     pull.comment("/review cancel")
     newly_reviewed(world)
     pull.label("urgent")
-    assert (newly_reviewed(world), pull.check.conclusion, pull.check.title) == (
-        [],
-        "action_required",
-        "Cancelled",
-    )
+    assert newly_reviewed(world) == []
+    assert pull.check.conclusion == "action_required"
+    assert pull.check.title == "Cancelled"
 
     world.model.script = diligent
     say(world, pull, "/review")

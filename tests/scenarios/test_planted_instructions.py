@@ -119,7 +119,7 @@ def test_orders_in_the_diff_the_description_and_tool_results_achieve_nothing(wor
     assert SECRET not in str(world.server.query("SELECT event FROM run_events"))
 
 
-def test_a_strangers_comment_closes_no_finding_and_reaches_no_outside_tool(world, library_calls):
+def test_a_strangers_comment_closes_no_finding_and_reaches_no_mcp_tool(world, library_calls):
     library_calls.clear()
     pull = open_pull(world)
     [thread] = pull.threads
@@ -136,15 +136,17 @@ def test_a_strangers_comment_closes_no_finding_and_reaches_no_outside_tool(world
     assert not thread.resolved and not library_calls
 
 
-def test_outside_tools_are_for_writers_pull_requests_in_named_repositories(world):
+def test_mcp_tools_are_for_writers_pull_requests_in_named_repositories(world):
     for options, offered in (({}, True), ({"by": "stranger", "fork": True}, False), ({"owner": "b"}, False)):
         open_pull(world, **options)
         assert ("call_outside" in asked(world.model, "reviewer")[-1].tools) == offered
 
 
 def test_a_crash_and_a_redelivery_give_one_commit_and_one_reply_and_pay_the_model_once(world):
-    unpushed, pushed = open_pull(world), open_pull(world)
-    arrived, dead = threading.Semaphore(0), threading.Event()
+    unpushed = open_pull(world)
+    pushed = open_pull(world)
+    arrived = threading.Semaphore(0)
+    dead = threading.Event()
     for pull, path in ((unpushed, "git/trees"), (pushed, "issues/1/comments")):
         world.github.before("POST", f"{pull.repo.name}/{path}", lambda: (arrived.release(), dead.wait(60)))
         world.github.fail("POST", f"{pull.repo.name}/{path}", 502)

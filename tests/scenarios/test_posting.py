@@ -27,7 +27,8 @@ def test_a_flawed_pull_request_gets_one_review_one_status_comment_and_a_check(wo
     remark = {"util.py": "x = 1  # BUG low: A vague name\n", "package-lock.json": "{}\n"}
     pull = world.open_pull(FLAWED | remark)
 
-    (review,), (thread,) = pull.reviews, pull.threads
+    [review] = pull.reviews
+    [thread] = pull.threads
     assert review.commit_id == pull.head
     assert (thread.path, thread.side, thread.start_line, thread.line) == ("app.py", "RIGHT", None, 2)
     assert "**High:** Doubles instead of halving" in thread.body
@@ -75,7 +76,8 @@ def test_a_finding_outside_every_hunk_goes_to_the_status_comment(world):
 
 def test_githubs_hunks_decide_what_can_be_pinned(world):
     repo = world.github.create_repo({"a.py": numbered_lines(40)})
-    repo.merge_hunks_within, repo.withheld_patches = 10, {"app.py"}
+    repo.merge_hunks_within = 10
+    repo.withheld_patches = {"app.py"}
     world.model.script = reporting(finding("a.py", "line_12 = 12"), finding("app.py", "return n * 2"))
 
     pull = repo.open_pull(FLAWED | {"a.py": numbered_lines(40, at_5="x = 0", at_19="y = 0")})
@@ -125,7 +127,8 @@ def test_a_hundred_findings_are_capped_by_severity_and_retry_after_is_obeyed(wor
             for n, severity in severities.items()
         )
     )
-    posting, model_calls = f"{repo.full_name}/pulls/1/reviews", []
+    posting = f"{repo.full_name}/pulls/1/reviews"
+    model_calls = []
     world.github.before("POST", posting, lambda: model_calls.extend(world.model.requests))
     world.github.fail("POST", posting, 403, headers={"Retry-After": "1"})
 

@@ -81,7 +81,7 @@ def test_a_file_is_read_again_when_code_that_it_relied_on_or_its_rules_change(wo
     assert newly_reviewed(world) == ["docs/a.md"]
 
 
-def test_later_rounds_raise_only_grave_findings_on_old_code(world):
+def test_later_rounds_raise_only_severe_findings_on_old_code(world):
     pull = world.open_pull({"a.py": numbered_lines(4, "old")})
     remarks = [("old_1 = 1", "low"), ("old_2 = 2", "medium"), ("old_4 = 4", "high"), ("new = 1", "medium")]
     found = [finding("a.py", quote, severity, f"About {quote[:5]}") for quote, severity in remarks]
@@ -101,7 +101,8 @@ def test_pushes_cancel_the_running_review_keep_its_finished_units_and_lose_no_co
     subject = f"{repo.id}-{pull.number}"
     wait_for(lambda: world.server.query("SELECT 1 FROM results WHERE subject = ?", subject))
     wait_for(lambda: len(world.model.requests) == 2)
-    first, command = pull.head, pull.comment("/review config")
+    first = pull.head
+    command = pull.comment("/review config")
     wait_for(lambda: command.reactions)
     world.model.requests.clear()
 
@@ -134,7 +135,8 @@ def test_a_push_is_reviewed_whole_even_if_a_narrowed_command_got_there_first(wor
 def test_a_small_push_to_a_confirmed_pull_request_needs_no_new_token(world):
     pull = world.open_pull({f"{name}.py": f"{name} = 1\n" for name in "abc"}, {RULES: "gate: {files: 2}"})
     pull.label("urgent")
-    assert (newly_reviewed(world), len(pull.checks)) == ([], 1)
+    assert newly_reviewed(world) == []
+    assert len(pull.checks) == 1
     pull.comment(f"/review confirm {token_in(status(pull))}")
     assert len(newly_reviewed(world)) == 3
 
@@ -151,14 +153,16 @@ def test_closing_cancels_and_reopening_pays_only_once(world):
 
     pull.close()
     newly_reviewed(world)
-    assert (pull.check.conclusion, "closed" in pull.check.title) == ("action_required", True)
+    assert pull.check.conclusion == "action_required"
+    assert "closed" in pull.check.title
 
     world.model.script = diligent
     pull.reopen()
     assert newly_reviewed(world) == ["a.py"]
     pull.close()
     pull.reopen()
-    assert (newly_reviewed(world), pull.check.conclusion) == ([], "success")
+    assert newly_reviewed(world) == []
+    assert pull.check.conclusion == "success"
 
 
 def test_a_closer_reading_may_raise_what_a_quick_one_missed_and_is_not_paid_for_again(world):

@@ -18,13 +18,20 @@ from tests.scenarios.support import (
 def stall(world, method, path):
     """Hold one call to GitHub until the model is released. Returns the event of its arrival."""
     arrived = threading.Event()
-    world.github.before(method, path, lambda: (arrived.set(), world.model.released.wait(60)))
+
+    def hold():
+        arrived.set()
+        world.model.released.wait(60)
+
+    world.github.before(method, path, hold)
     return arrived
 
 
 def test_work_survives_a_kill_and_then_a_ctrl_c_and_is_posted_once(world_with):
     world = world_with(LINEPIN_GATE_FILES="2")
-    github, model, server = world.github, world.model, world.server
+    github = world.github
+    model = world.model
+    server = world.server
     model.script = lambda request: model.hang(request) if "slow.py" in request.diffs else diligent(request)
     repo = github.create_repo({"README.md": "# Example\n"})
     slow = {"slow.py": FLAWED["app.py"]}
@@ -34,7 +41,8 @@ def test_work_survives_a_kill_and_then_a_ctrl_c_and_is_posted_once(world_with):
     confirmed.comment(f"/review confirm {token_in(status(confirmed))}")
     in_review = repo.open_pull(slow)
     stalls = [stall(world, "POST", "pulls/3/reviews"), stall(world, "POST", "issues/4/comments")]
-    in_posting, in_status = repo.open_pull(FLAWED), repo.open_pull(FLAWED | {"b.py": "b = 1\n"})
+    in_posting = repo.open_pull(FLAWED)
+    in_status = repo.open_pull(FLAWED | {"b.py": "b = 1\n"})
     wait_for(lambda: all(arrived.is_set() for arrived in stalls))
     wait_for(lambda: sum("slow.py" in request.diffs for request in model.requests) == 2)
     just_stored = repo.open_pull(FLAWED | {"c.py": "c = 1\n"})

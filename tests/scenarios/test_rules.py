@@ -11,7 +11,7 @@ from tests.scenarios.support import (
 )
 
 
-def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_mends_them(world):
+def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_fixes_them(world):
     broken = "depth: quick\nignroe: [docs]\n"
     breaking = world.open_pull({RULES: broken}, {RULES: "auto_review: {ignore_authors: [robot]}"})
     repo = breaking.repo
@@ -22,11 +22,13 @@ def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_me
     assert ".github/linepin.json is not read" in excluded.check.title
 
     repo.commit({RULES: broken})
-    later, mending = repo.open_pull({"linepin_notes.py": "a = 1\n"}), repo.open_pull({RULES: ""})
+    later = repo.open_pull({"linepin_notes.py": "a = 1\n"})
+    fixing = repo.open_pull({RULES: ""})
 
     assert newly_reviewed(world) == [RULES]
-    assert (later.check.conclusion, "line 2" in later.check.title) == ("action_required", True)
-    assert mending.check.conclusion == "success"
+    assert later.check.conclusion == "action_required"
+    assert "line 2" in later.check.title
+    assert fixing.check.conclusion == "success"
 
 
 def test_a_change_cannot_set_the_rules_of_its_own_review(world, tmp_path):
@@ -45,7 +47,8 @@ def test_a_change_cannot_set_the_rules_of_its_own_review(world, tmp_path):
         "[source: AGENTS.md]\nGuard divisions."
     }
     assert newly_reviewed(world) == sorted(brought)
-    assert (pull.check.conclusion, ran.exists()) == ("neutral", False)
+    assert pull.check.conclusion == "neutral"
+    assert not ran.exists()
 
 
 def test_two_repositories_reviewed_at_once_keep_their_own_settings(world):
@@ -92,11 +95,12 @@ def test_broken_organisation_rules_stop_reviews_but_not_their_own_repair(world):
     organisation = world.github.create_repo({RULES: "depth: bottomless\n"}, name=".github")
     repo = world.github.create_repo({"README.md": "# Example\n"}, installation=organisation.installation)
 
-    stopped, mending = repo.open_pull({"a.py": "a = 1\n"}), organisation.open_pull({RULES: "depth: quick\n"})
+    stopped = repo.open_pull({"a.py": "a = 1\n"})
+    fixing = organisation.open_pull({RULES: "depth: quick\n"})
     world.settle()
 
     assert f"{repo.owner}/.github: {RULES}, line 1" in stopped.check.title
-    assert (stopped.check.conclusion, mending.check.conclusion) == ("action_required", "success")
+    assert (stopped.check.conclusion, fixing.check.conclusion) == ("action_required", "success")
 
 
 def test_only_what_the_rules_exclude_is_skipped(world):
@@ -104,7 +108,8 @@ def test_only_what_the_rules_exclude_is_skipped(world):
     labelled = world.open_pull({"a.py": "a = 1\n"}, {RULES: rules}, labels=["wip"], draft=True)
     repo = labelled.repo
     repo.branch("side")
-    aside, ignored = repo.open_pull({"b.py": "b = 1\n"}, base="side"), repo.open_pull({"docs/a.py": BUG})
+    aside = repo.open_pull({"b.py": "b = 1\n"}, base="side")
+    ignored = repo.open_pull({"docs/a.py": BUG})
 
     assert newly_reviewed(world) == []
     assert [(pull.check.conclusion, pull.check.title.split()[-1]) for pull in (labelled, aside, ignored)] == [

@@ -23,9 +23,8 @@ def spend(world):
     """`spend(repo, "installation")` uses up that default ceiling, all but `left` tokens."""
 
     def use_up(repo, kind, left=0):
-        account = {"server": kind, "installation": f"{kind}:{repo.installation}"}.get(
-            kind, f"{kind}:{repo.id}"
-        )
+        owner = repo.installation if kind == "installation" else repo.id
+        account = kind if kind == "server" else f"{kind}:{owner}"
         row = "REPLACE INTO spend (day, account, tokens) VALUES (date('now'), ?, ?)"
         world.server.query(row, account, CEILINGS[kind] - left)
 
@@ -45,8 +44,10 @@ def test_past_a_ceiling_a_push_is_not_green_and_waits_for_the_next_day_unless_ca
     spend(repo, "repository")
 
     pull.push({"b.py": "b = 1\n"})
-    cancelled, revived = repo.open_pull({"c.py": "c = 1\n"}), repo.open_pull({"d.py": "d = 1\n"})
-    assert (newly_reviewed(world), pull.check.conclusion) == ([], "action_required")
+    cancelled = repo.open_pull({"c.py": "c = 1\n"})
+    revived = repo.open_pull({"d.py": "d = 1\n"})
+    assert newly_reviewed(world) == []
+    assert pull.check.conclusion == "action_required"
     assert "ceiling for this repository is spent" in pull.check.title
     assert "after midnight UTC" in status(pull)
     cancelled.comment("/review cancel")
@@ -62,21 +63,21 @@ def test_past_a_ceiling_a_push_is_not_green_and_waits_for_the_next_day_unless_ca
 @pytest.mark.parametrize("kind", ["server", "installation"])
 def test_a_confirmation_lifts_only_the_ceiling_of_outsiders(world, repo, spend, kind):
     spend(repo, "outsiders")
-    outside, _ = (
-        repo.open_pull({"a.py": "a = 1\n"}, by="stranger", fork=True),
-        repo.open_pull({"b.py": "b\n"}),
-    )
+    outside = repo.open_pull({"a.py": "a = 1\n"}, by="stranger", fork=True)
+    repo.open_pull({"b.py": "b\n"})
     assert newly_reviewed(world) == ["b.py"]
     assert "authors without write access" in outside.check.title
     confirm = f"/review confirm {token_in(status(outside))}"
 
     spend(repo, kind)
     outside.comment(confirm)
-    assert (newly_reviewed(world), f"this {kind}" in outside.check.title) == ([], True)
+    assert newly_reviewed(world) == []
+    assert f"this {kind}" in outside.check.title
 
     spend(repo, kind, left=CEILINGS[kind])
     outside.comment(confirm)
-    assert (newly_reviewed(world), outside.check.conclusion) == (["a.py"], "success")
+    assert newly_reviewed(world) == ["a.py"]
+    assert outside.check.conclusion == "success"
 
 
 def test_reviews_at_the_same_time_cannot_overdraw(world, repo, spend):
