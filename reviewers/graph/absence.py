@@ -1,6 +1,7 @@
-"""Proving that files do not provide a name. Finding a definition may guess; this may not."""
+"""Proving that a name or a module is missing. Finding a definition may guess; this may not."""
 
 import posixpath
+from collections.abc import Iterator
 from typing import Literal
 
 from reviewers.base.filetypes import is_prose
@@ -8,66 +9,77 @@ from reviewers.git.snapshot import Snapshot
 from reviewers.graph.facts import EVERYTHING
 from reviewers.graph.languages import language_of
 from reviewers.graph.layout import stem
-from reviewers.graph.scopes import Home, Scopes
+from reviewers.graph.scopes import FEW_FILES, Home, Scopes
 from reviewers.graph.source import SourceFile
 
 # "foreign": absent, unless a wildcard import from outside the repository brings it.
-Verdict = Literal["provided", "absent", "foreign", "unknown"]
+Availability = Literal["provided", "absent", "foreign", "unknown"]
 _MAX_FILES = 200
 
 
-def verdict_on(scopes: Scopes, home: Home) -> Verdict:
-    """Follows wildcard imports only: an import by name binds it, and is judged on its own line."""
-    verdict: Verdict = "absent"
-    # Of a package's many files, one that lacks the word cannot define it.
-    queue = [path for path in home.paths if len(home.paths) <= 2 or home.name in scopes.layout.text(path)]
-    for index, path in enumerate(queue):
+def verdict_on(scopes: Scopes, origin: Home) -> Availability:
+    """Decide whether the files that must provide a name do so.
+
+    Only wildcard imports are followed. An import by name counts as providing it, since that import is
+    checked on its own line.
+    """
+    name = origin.name
+    queue = list(origin.paths)
+    if len(queue) > FEW_FILES:  # a file that lacks the word cannot define it
+        queue = [path for path in queue if name in scopes.layout.text(path)]
+
+    availability: Availability = "absent"
+    for index, path in enumerate(queue):  # it grows as we go
         source = scopes.source(path) if index < _MAX_FILES else None
         if not source:
             return "unknown"
-        if _binds(source, home):
+        if _provides(source, origin):
             return "provided"
-        modules = [scopes.locate(source, item.module) for item in source.imports if item.name == EVERYTHING]
-        unreadable = source.root.has_error and source.mentions(home.name)
-        if source.may_conjure(home.name) or unreadable:
-            verdict = "unknown"
-        elif verdict == "absent" and not all(modules):
-            verdict = "foreign"
-        queue += [
-            found
-            for files in modules
-            for found in files
-            if found not in queue and _may_bind(scopes, found, home)
-        ]
-    return verdict
+
+        wildcards = [scopes.locate(source, item.module) for item in source.imports if item.name == EVERYTHING]
+        has_external_wildcard = not all(wildcards)
+        unreadable = source.root.has_error and source.mentions(name)
+        if source.may_conjure(name) or unreadable:
+            availability = "unknown"
+        elif availability == "absent" and has_external_wildcard:
+            availability = "foreign"
+        unvisited = [file for files in wildcards for file in files if file not in queue]
+        queue += [file for file in unvisited if _may_provide(scopes, file, name)]
+    return availability
 
 
-def _may_bind(scopes: Scopes, path: str, home: Home) -> bool:
+def _may_provide(scopes: Scopes, path: str, name: str) -> bool:
+    """Whether a file is worth parsing. A module may pass a name on unmentioned; a package's file cannot."""
     language = language_of(path)
-    return not language or language.scope == "file" or home.name in scopes.layout.text(path)
+    return not language or language.scope == "file" or name in scopes.layout.text(path)
 
 
-def _binds(source: SourceFile, home: Home) -> bool:
-    symbols = source.named(home.name)
-    declared = {symbol.line for symbol in symbols}
-    variables = (
-        use.line for use in source.uses(home.name) if use.role == "binds" and use.line not in declared
-    )
-    lines = [
-        *(symbol.line for symbol in symbols if symbol.is_top_level),
-        *(
-            item.start
-            for item in source.imports
-            if item.alias.partition(".")[0] == home.name and (item.module or home.imported)
-        ),
-        *(line for line in variables if not source.function_at(line) or "global " in source.line(line)),
-    ]
-    return any(not home.imported or source.exports(line) for line in lines)
+def _provides(source: SourceFile, origin: Home) -> bool:
+    return any(not origin.imported or source.exports(line) for line in _binding_lines(source, origin))
+
+
+def _binding_lines(source: SourceFile, origin: Home) -> Iterator[int]:
+    """The lines that bind the name for the whole file: as a definition, an import or a variable."""
+    symbols = source.named(origin.name)
+    yield from (symbol.line for symbol in symbols if symbol.is_top_level)
+
+    for item in source.imports:
+        # Without a module it is `export { a as b }`, which binds `b` only for importers.
+        if item.alias.partition(".")[0] == origin.name and (item.module or origin.imported):
+            yield item.start
+
+    definition_lines = {symbol.line for symbol in symbols}
+    for use in source.uses(origin.name):
+        if use.role != "binds" or use.line in definition_lines:
+            continue
+        if not source.function_at(use.line) or "global " in source.line(use.line):
+            yield use.line
 
 
 def may_be_built(scopes: Scopes, path: str) -> bool:
     """Whether an uncommitted module could still exist: it is ignored, or has a source of another kind."""
-    head = scopes.snapshot
-    beside = scopes.layout.inside(posixpath.dirname(path), ("",))
-    other_kinds = (p for p in beside if stem(p) == stem(path) and not language_of(p) and not is_prose(p))
-    return any(other_kinds) or Snapshot(head.repository, head.revision).withholds(path)
+    for sibling in scopes.layout.in_folder(posixpath.dirname(path), ("",)):
+        if stem(sibling) == stem(path) and not language_of(sibling) and not is_prose(sibling):
+            return True
+    # A snapshot of its own applies this revision's ignore rules, to changed files too.
+    return Snapshot(scopes.snapshot.repository, scopes.snapshot.revision).withholds(path)

@@ -1,8 +1,9 @@
-"""Lines that look like declarations, in any language. They only choose which files are worth parsing."""
+"""Spotting declarations without a parser, in any language, to choose which files are worth parsing."""
 
 import re
 
 from reviewers.git.snapshot import Snapshot
+from reviewers.graph.layout import unmasked_text
 
 # Each matches from a line's start up to the declared name, in Python's regexes and in git's.
 _AFTER_KEYWORD = (
@@ -21,16 +22,19 @@ _BY_SHAPE = (
 BEFORE_DECLARED_NAME = f"^(?:{_AFTER_KEYWORD}|{_BY_SHAPE})"  # the anchor spares git trying both mid-line
 
 _PATTERNS = [re.compile(rf"{before}(\w+)", re.MULTILINE) for before in (_AFTER_KEYWORD, _BY_SHAPE)]
-_MAX_BYTES, _CACHED_FILES = 1_000_000, 5000
-_by_blob: dict[str, frozenset[str]] = {}
+_CACHED_FILES = 5000
+_names_by_blob: dict[str, frozenset[str]] = {}
 
 
 def declared_in(snapshot: Snapshot, path: str) -> frozenset[str]:
-    blob = entry.blob if (entry := snapshot.entry(path)) else ""
-    if (names := _by_blob.get(blob)) is None:
-        text = (snapshot.raw(path) or b"")[:_MAX_BYTES].decode(errors="replace")
+    """The names that a file seems to declare."""
+    entry = snapshot.entry(path)
+    blob = entry.blob if entry else ""
+    names = _names_by_blob.get(blob)
+    if names is None:
+        text = unmasked_text(snapshot, path)
         names = frozenset(name for pattern in _PATTERNS for name in pattern.findall(text))
-        if len(_by_blob) >= _CACHED_FILES:
-            _by_blob.clear()
-        _by_blob[blob] = names
+        if len(_names_by_blob) >= _CACHED_FILES:
+            _names_by_blob.clear()
+        _names_by_blob[blob] = names
     return names

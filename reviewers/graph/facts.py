@@ -1,10 +1,13 @@
-"""What a parsed file says. Names and positions only: code to show comes from the masked snapshot."""
+"""The graph's values: symbols, imports and uses of names.
+
+They hold names and positions only. Code to show always comes from the masked snapshot.
+"""
 
 import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-EVERYTHING = "*"
+EVERYTHING = "*"  # the name in a wildcard import
 EXPRESSION = "?"  # the qualifier in `make().name`
 SELF = frozenset({"self", "this", "$this", "cls", "Self", "static"})
 CONSTRUCTORS = frozenset({"__init__", "constructor", "__construct", "initialize"})
@@ -14,36 +17,50 @@ class Parameter(NamedTuple):
     name: str
     optional: bool = False
     variadic: bool = False
-    positional: bool = True
-    named: bool = True
+    positional: bool = True  # it can be passed by position
+    named: bool = True  # it can be passed by name
 
 
 class Arguments(NamedTuple):
+    """What a call passes."""
+
     positional: int
     named: frozenset[str] = frozenset()
     countable: bool = True  # false when something is unpacked into the call
 
 
+class ByteOffsets(NamedTuple):
+    """Where a definition lies in its file's bytes."""
+
+    start: int
+    body_start: int  # the end, if it has no body
+    end: int
+
+
 @dataclass(frozen=True)
 class Symbol:
+    """One definition of a function, a type or a value."""
+
     path: str
     name: str
     kind: str  # "function", "type" or "value"
     owner: str  # the type that it is a member of
     line: int  # of its name
-    start: int
-    header_end: int
+    start: int  # its first line, decorators included
+    header_end: int  # the last line before its body
     end: int
-    span: tuple[int, int, int]  # bytes: its start, its body's start, its end
+    offsets: ByteOffsets
     local: bool  # inside a function
-    parameters: tuple[Parameter, ...] | None
+    parameters: tuple[Parameter, ...] | None  # None where they are not known
 
     @property
     def title(self) -> str:
+        """The qualified name: `Type.name` for a member."""
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
     @property
     def called_as(self) -> str:
+        """The name that callers write, which for a constructor is its type's."""
         return self.owner if self.owner and self.name in CONSTRUCTORS else self.name
 
     @property
@@ -52,49 +69,56 @@ class Symbol:
 
     @property
     def has_body(self) -> bool:
-        return self.span[1] < self.span[2]
+        return self.offsets.body_start < self.offsets.end
 
     @property
     def lines(self) -> range:
         return range(self.start, self.end + 1)
 
-    def holds(self, line: int) -> bool:
+    def contains(self, line: int) -> bool:
         return self.start <= line <= self.end
 
 
 class Import(NamedTuple):
+    """One imported name or module. A statement that imports several names gives one for each."""
+
     module: str  # empty for the file itself, as in `export { a as b }`
     name: str = ""  # empty for the module as a whole
     alias: str = ""  # what the importing file calls it
-    start: int = 0
+    start: int = 0  # the statement's first line
     end: int = 0
 
 
 class Use(NamedTuple):
-    """One identifier. A label names nothing in scope: a key, a field or a keyword argument."""
+    """One occurrence of an identifier. A label names nothing in scope: a key, field or keyword argument."""
 
     path: str
     name: str
     line: int
     role: Literal["reads", "binds", "imports", "label"]
     qualifier: str = ""  # `a.b` in `a.b.name`
-    arguments: Arguments | None = None
+    arguments: Arguments | None = None  # None unless it is called
 
 
 class Definition(NamedTuple):
+    """A symbol that a use may refer to."""
+
     symbol: Symbol
     sure: bool  # false: matched by name only
 
 
 class Reference(NamedTuple):
+    """A use that may refer to a symbol."""
+
     use: Use
-    sure: bool
+    sure: bool  # false: matched by name only
 
 
 def is_compound(name: str) -> bool:
-    """A name of several words is seldom shared by chance."""
+    """Whether a name has several words. Such a name is seldom shared by chance."""
     return bool(re.search(r"[a-z][A-Z]|[^_]_[^_]", name))
 
 
 def caveat(sure: bool) -> str:
+    """The note that tells a reader that a match is a guess; empty for a sure one."""
     return "" if sure else " (matched by name only)"

@@ -1,57 +1,47 @@
-"""Definitions and references across a repository, worked out only when asked for."""
+"""The graph's entry point: definitions and references across a repository, found only when asked for."""
 
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from reviewers.base.filetypes import is_test, kind_by_name
 from reviewers.change.change import Change
-from reviewers.git.snapshot import SearchHit
-from reviewers.graph.comparison import Comparison, compare
-from reviewers.graph.edits import Edit
+from reviewers.git.diff import FileDiff
+from reviewers.graph.edits import Comparison, Edit, compare
 from reviewers.graph.facts import SELF, Definition, Reference, Symbol, Use
-from reviewers.graph.languages import endings_of, kindred_extensions, language_of
+from reviewers.graph.languages import extensions_to_search, kindred_extensions, language_of
 from reviewers.graph.layout import module_word, nearest_first, stem
+from reviewers.graph.lookup.word_index import WordIndex
 from reviewers.graph.scopes import Scopes
 from reviewers.graph.source import SourceFile
-from reviewers.graph.words import Words
 
-_NAMESAKE_FILES = 3
+_MAX_FILES_MATCHED_BY_NAME = 3
 _MAX_FILES_SKIMMED = 200
 _MEMBER_CALL_OR_TYPE = re.compile(r"\b(?:(?<=[.>:\\])\w{3,80}|\w{3,80}(?= ?[(<!])|[A-Z]\w{2,80})")
 
 
 class Graph:
-    """Safe to share between threads."""
+    """The symbols of one change's base and head. Safe to share between threads."""
 
     def __init__(self, change: Change) -> None:
         self.change = change
-        self.base, self.head = Scopes(change.base), Scopes(change.head)
-        self.words = Words(change.head)
+        self.base = Scopes(change.base)
+        self.head = Scopes(change.head)
+        self.words = WordIndex(change.head)
         self._comparison: Comparison | None = None
-        self._comparing = threading.Lock()
-        self._references: dict[tuple[Symbol, int], list[Reference]] = {}
+        self._comparison_lock = threading.Lock()
+        self._references: dict[tuple[Symbol, int], list[Reference]] = {}  # by symbol and file limit
+
+    # What changed
 
     @property
     def comparison(self) -> Comparison:
-        with self._comparing:
+        with self._comparison_lock:
             if self._comparison is None:
                 self._comparison = compare(self.change, self.base, self.head)
                 self._expect_words(self._comparison)
             return self._comparison
-
-    def _expect_words(self, comparison: Comparison) -> None:
-        """So that the plan, the checks and every unit's evidence share one search."""
-        edits = [edit for found in comparison.edits.values() for edit in found]
-        code = [file for file in self.change.reviewable if language_of(file.path)]
-        endings = endings_of(file.old_path for file in (*code, *comparison.moved))
-        self.words.expect((edit.old.called_as for edit in edits), endings)
-        self.words.expect((loss.name for loss in comparison.losses), endings)
-        self.words.expect((module_word(file.old_path) for file in comparison.moved), endings)
-        rows = (row for file in code for row in file.rows("+-"))
-        used = (word for row in rows for word in _MEMBER_CALL_OR_TYPE.findall(row.text[:1000]))
-        self.words.expect(chain(used, (edit.old.name for edit in edits)), endings, declared=True)
 
     @property
     def edits(self) -> list[Edit]:
@@ -60,77 +50,111 @@ class Graph:
     def edits_of(self, path: str) -> list[Edit]:
         return self.comparison.edits.get(path, [])
 
+    def _expect_words(self, comparison: Comparison) -> None:
+        """Queue the words that the plan, the checks and the evidence will need, so they share one search."""
+        edited = [edit.old for edits in comparison.edits.values() for edit in edits]
+        code = [file for file in self.change.reviewable if language_of(file.path)]
+        extensions = extensions_to_search(file.old_path for file in (*code, *comparison.moved))
+        self.words.expect((symbol.called_as for symbol in edited), extensions)
+        self.words.expect((loss.name for loss in comparison.losses), extensions)
+        self.words.expect((module_word(file.old_path) for file in comparison.moved), extensions)
+        self.words.expect((symbol.name for symbol in edited), extensions, declared=True)
+        self.words.expect(_names_in_changed_lines(code), extensions, declared=True)
+
+    # Files of the head
+
     def may_show(self, path: str) -> bool:
         return not self.change.head.withholds(path)
 
     def sources(self, paths: Iterable[str], limit: int) -> Iterator[SourceFile]:
-        return filter(None, map(self.head.source, islice(filter(self.may_show, paths), limit)))
+        """Parse, one at a time, the first `limit` files that may be shown. Unparsable ones are left out."""
+        for path in islice(filter(self.may_show, paths), limit):
+            if source := self.head.source(path):
+                yield source
 
-    def mentioning(self, word: str, near: str) -> list[str]:
-        """Files that hold a word and could mean the one in `near`, nearest first."""
-        return _ranked(self.words.find(word, kindred_extensions(near)), near)
+    def mentioning(self, word: str, near: str, *, declared: bool = False) -> list[str]:
+        """The files of `near`'s language family that mention a word, or that seem to declare it.
 
-    def users_of(self, word: str, home: str, limit: int, owner: str = "") -> Iterator[SourceFile]:
-        """For a common word, the files that also name its owner or module are the likely ones."""
-        paths = self.mentioning(word, home)[:_MAX_FILES_SKIMMED]
+        The nearest come first, and vendored and generated ones last.
+        """
+        hits = self.words.find(word, kindred_extensions(near), declared=declared)
+        paths = nearest_first({hit.path for hit in hits}, near)
+        return sorted(paths, key=lambda path: bool(kind_by_name(path)))
+
+    def users_of(self, word: str, defined_in: str, limit: int, owner: str = "") -> Iterator[SourceFile]:
+        """Parse the files that may use a word. Of too many, prefer those that name its owner or module."""
+        paths = self.mentioning(word, defined_in)[:_MAX_FILES_SKIMMED]
         if len(paths) > limit:
-            clue = owner or module_word(home)
-            paths.sort(key=lambda path: path != home and clue not in self.head.layout.text(path))
+            clue = owner or module_word(defined_in)
+            paths.sort(key=lambda path: path != defined_in and clue not in self.head.layout.text(path))
         return self.sources(paths, limit)
 
+    # Definitions and references
+
     def definitions(self, source: SourceFile, use: Use) -> list[Definition]:
+        """What a use refers to: by scopes and imports where they tell, or else by its name."""
         resolved = self.head.resolve(source, use)
         if resolved is None:
-            return [Definition(symbol, False) for symbol in self._namesakes(source, use)]
-        return [Definition(symbol, True) for symbol in resolved if self.may_show(symbol.path)]
+            return [Definition(symbol, sure=False) for symbol in self._match_by_name(source, use)]
+        return [Definition(symbol, sure=True) for symbol in resolved if self.may_show(symbol.path)]
 
-    def _namesakes(self, source: SourceFile, use: Use) -> list[Symbol]:
-        paths = _ranked(
-            self.words.find(use.name, kindred_extensions(source.path), declared=True), source.path
-        )
-        paths = [path for path in paths[:_MAX_FILES_SKIMMED] if is_test(source.path) or not is_test(path)]
+    def _match_by_name(self, source: SourceFile, use: Use) -> list[Symbol]:
+        paths = self.mentioning(use.name, source.path, declared=True)[:_MAX_FILES_SKIMMED]
+        if not is_test(source.path):
+            paths = [path for path in paths if not is_test(path)]
+        # First a file named after the symbol, then those whose names the using file mentions.
         paths.sort(key=lambda path: (stem(path) != use.name, not source.mentions(stem(path))))
-        symbols = (s for found in self.sources(paths, _NAMESAKE_FILES) for s in found.named(use.name))
-        return [symbol for symbol in symbols if _could_mean(source, use, symbol)]
+        files = self.sources(paths, _MAX_FILES_MATCHED_BY_NAME)
+        symbols = (symbol for file in files for symbol in file.named(use.name))
+        return [symbol for symbol in symbols if _could_refer_to(source, use, symbol)]
 
     def references(self, symbol: Symbol, max_files: int) -> list[Reference]:
-        """Uses in the head, from the files nearest the symbol; sure ones first, and tests last."""
-        if (symbol, max_files) not in self._references:
+        """A symbol's uses in the head, from the files nearest to it. Sure ones come first, and tests last."""
+        key = (symbol, max_files)
+        if key not in self._references:
             users = self.users_of(symbol.called_as, symbol.path, max_files, symbol.owner)
             found = [reference for source in users for reference in self._references_in(source, symbol)]
             found.sort(key=lambda reference: (not reference.sure, is_test(reference.use.path)))
-            self._references[symbol, max_files] = found
-        return self._references[symbol, max_files]
+            self._references[key] = found
+        return self._references[key]
 
     def _references_in(self, source: SourceFile, symbol: Symbol) -> Iterator[Reference]:
         name = symbol.called_as
-        constructs = name != symbol.name
-        titles = (symbol.title, name) if constructs else (symbol.title,)
-        aliases = [item.alias for item in source.imports if item.name == name]
-        for use in (use for word in dict.fromkeys([name, *aliases]) for use in source.uses(word)):
-            if use.role != "reads" or (constructs and not use.arguments):
+        is_constructor = name != symbol.name
+        titles = (symbol.title, name) if is_constructor else (symbol.title,)
+        for use in _uses_under_any_alias(source, name):
+            if use.role != "reads" or (is_constructor and not use.arguments):
                 continue
             resolved = self.head.resolve(source, use)
             if resolved is None:
-                if _could_mean(source, use, symbol):
-                    yield Reference(use, False)
+                if _could_refer_to(source, use, symbol):
+                    yield Reference(use, sure=False)
             elif any(found.path == symbol.path and found.title in titles for found in resolved):
-                yield Reference(use, True)
+                yield Reference(use, sure=True)
 
 
-def _ranked(matches: list[SearchHit], near: str) -> list[str]:
-    """Vendored and generated files come last."""
-    return sorted(nearest_first({match.path for match in matches}, near), key=lambda p: bool(kind_by_name(p)))
+def _names_in_changed_lines(files: list[FileDiff]) -> Iterator[str]:
+    """The words in added and removed lines that look like members, calls or types."""
+    for file in files:
+        for row in file.rows("+-"):
+            yield from _MEMBER_CALL_OR_TYPE.findall(row.text[:1000])
 
 
-def _could_mean(source: SourceFile, use: Use, symbol: Symbol) -> bool:
-    """A member needs something before it; anything else can only follow a module's name."""
+def _uses_under_any_alias(source: SourceFile, name: str) -> Iterator[Use]:
+    aliases = [item.alias for item in source.imports if item.name == name]
+    for word in dict.fromkeys([name, *aliases]):
+        yield from source.uses(word)
+
+
+def _could_refer_to(source: SourceFile, use: Use, symbol: Symbol) -> bool:
+    """Whether a use is written in a way that could mean this symbol of the same name."""
     if symbol.local:
         return False
-    if symbol.owner and symbol.kind != "type" and symbol.called_as != symbol.owner:
+    is_member = bool(symbol.owner) and symbol.kind != "type" and symbol.called_as != symbol.owner
+    if is_member:  # it needs something before it
         return bool(use.qualifier or source.language.implicit_self or source.imported_as(use.name))
+    # Anything else stands alone, or follows the name of its owner, module or namespace.
     if not use.qualifier or use.qualifier.endswith(symbol.owner or module_word(symbol.path)):
         return True
-    return (
-        source.language.scope == "program" and use.qualifier not in SELF and not use.qualifier.startswith("$")
-    )
+    follows_an_object = use.qualifier in SELF or use.qualifier.startswith("$")
+    return source.language.scope == "program" and not follows_an_object

@@ -1,4 +1,4 @@
-"""Running tree-sitter within bounds. A grammar is imported when its first file arrives."""
+"""Running tree-sitter, within limits on size and depth. A grammar is imported when its first file arrives."""
 
 import threading
 from functools import cache
@@ -7,45 +7,38 @@ from importlib import import_module
 import tree_sitter
 from tree_sitter import Node
 
-from reviewers.graph.language import Language
 from reviewers.graph.languages import language_of
+from reviewers.graph.languages.language import Language
 
-MAX_BYTES = 1_000_000
-_MINIFIED_LINE_BYTES = 500
+Captures = dict[str, Node]  # one match of a query, by capture name
+
+_MAX_BYTES = 1_000_000
+_MINIFIED_LINE_BYTES = 500  # a file whose lines average more is taken for minified
 _MAX_QUERY_DEPTH = 100
-_compiling = threading.Lock()
-
-
-@cache
-def _grammar(name: str) -> tree_sitter.Language:
-    module, _, function = name.partition(".")
-    return tree_sitter.Language(getattr(import_module(module), function)())
-
-
-@cache
-def _query(language: Language) -> tree_sitter.Query:
-    return tree_sitter.Query(_grammar(language.grammar), language.query)
+_compile_lock = threading.Lock()
 
 
 def parse(language: Language, content: bytes) -> Node | None:
-    """The syntax tree's root; none for a huge or minified file."""
-    if len(content) > min(MAX_BYTES, _MINIFIED_LINE_BYTES * (content.count(b"\n") + 10)):
+    """Return the syntax tree's root, or None for a huge or minified file."""
+    minified_size = _MINIFIED_LINE_BYTES * (content.count(b"\n") + 10)
+    if len(content) > min(_MAX_BYTES, minified_size):
         return None
-    return tree_sitter.Parser(_grammar(language.grammar)).parse(content).root_node
-
-
-def matches(language: Language, root: Node) -> list[dict[str, Node]]:
-    with _compiling:
-        cursor = tree_sitter.QueryCursor(_query(language))
-    cursor.set_max_start_depth(_MAX_QUERY_DEPTH)
-    return [{name: nodes[0] for name, nodes in captures.items()} for _, captures in cursor.matches(root)]
+    return tree_sitter.Parser(_load_grammar(language.grammar)).parse(content).root_node
 
 
 def parses(path: str, content: bytes) -> bool | None:
-    """Whether the grammar accepts this file; None where there is no grammar to ask."""
+    """Whether the grammar accepts this file; None if there is no grammar, or the file is too large."""
     language = language_of(path)
     root = parse(language, content) if language else None
     return not root.has_error if root else None
+
+
+def run_query(language: Language, root: Node) -> list[Captures]:
+    """Match the language's query against a tree, keeping the first node of each capture."""
+    with _compile_lock:
+        cursor = tree_sitter.QueryCursor(_compile_query(language))
+    cursor.set_max_start_depth(_MAX_QUERY_DEPTH)
+    return [{name: nodes[0] for name, nodes in captures.items()} for _, captures in cursor.matches(root)]
 
 
 def first_line(node: Node) -> int:
@@ -54,4 +47,16 @@ def first_line(node: Node) -> int:
 
 def last_line(node: Node) -> int:
     row, column = node.end_point
-    return max(row + bool(column), first_line(node))
+    line = row + 1 if column else row  # at column 0, the node ended with the newline before
+    return max(line, first_line(node))
+
+
+@cache
+def _load_grammar(name: str) -> tree_sitter.Language:
+    module, _, function = name.partition(".")
+    return tree_sitter.Language(getattr(import_module(module), function)())
+
+
+@cache
+def _compile_query(language: Language) -> tree_sitter.Query:
+    return tree_sitter.Query(_load_grammar(language.grammar), language.query)

@@ -1,4 +1,4 @@
-"""What a name means in one snapshot, as far as scopes and imports tell."""
+"""Resolving a name to its definition in one snapshot, as far as scopes and imports tell."""
 
 import posixpath
 import re
@@ -10,45 +10,62 @@ from reviewers.git.snapshot import Snapshot
 from reviewers.graph.declarations import declared_in
 from reviewers.graph.facts import EVERYTHING, EXPRESSION, SELF, Import, Symbol, Use
 from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.layout import Layout, stem
+from reviewers.graph.layout import FileIndex, stem
 from reviewers.graph.source import SourceFile, load_source
 
+FEW_FILES = 2  # up to this many are simply parsed; more are skimmed first
 _MAX_FILES_FOLLOWED = 60  # through re-exports, for one name
 _MAX_PACKAGE_FILES = 400
+_WILDCARD_IMPORTS = ("import *", "export *", "::*")
 _TYPE = r"\b((?:[a-z]\w*\.)?[A-Za-z]\w*)"
 
 
 class Home(NamedTuple):
-    """The files that must provide a name. With none, it comes from outside the repository."""
+    """Where a name must come from."""
 
-    paths: Sequence[str]
+    paths: Sequence[str]  # one of these must provide it; none if it is from outside the repository
+    name: str  # what it is called there
+    imported: bool  # false: it is in scope without an import
+
+
+class OwnerType(NamedTuple):
+    """The type that a member belongs to."""
+
+    path: str
     name: str
-    imported: bool
 
 
 class Scopes:
+    """Resolves modules and names in one snapshot."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.layout = Layout(snapshot)
+        self.layout = FileIndex(snapshot)
         self._declared_in = cache(partial(declared_in, snapshot))
-        self._modules: dict[tuple[str, str], list[str]] = {}
+        self._located: dict[tuple[str, str], list[str]] = {}  # by importer and module
 
     def source(self, path: str) -> SourceFile | None:
         return load_source(self.snapshot, path)
 
+    # From an import to files
+
     def locate(self, source: SourceFile, module: str) -> list[str]:
-        key = source.path, module
-        if key not in self._modules:
-            self._modules[key] = source.language.locate(self.layout, *key) if module else [source.path]
-        return self._modules[key]
+        """The files of a module that `source` imports; none if it is from outside the repository."""
+        if not module:
+            return [source.path]
+        key = (source.path, module)
+        if key not in self._located:
+            self._located[key] = source.language.locate(self.layout, source.path, module)
+        return self._located[key]
 
     def submodule(self, source: SourceFile, item: Import) -> list[str]:
-        """The module's files, where what an import names is itself a module."""
-        nests = item.name and item.module and source.language.family != "javascript"
-        return self.locate(source, _full_name(source, item)) if nests else []
+        """The files of an imported name that is itself a module, as in `from package import module`."""
+        if not item.name or not item.module or source.language.family == "javascript":
+            return []
+        return self.locate(source, _full_name(source, item))
 
     def files_of(self, source: SourceFile, item: Import) -> list[str]:
-        """The files that an import loads: a submodule, or those of its module that hold the name."""
+        """The files that an import loads: a submodule, or those of its module that define the name."""
         if submodule := self.submodule(source, item):
             return submodule
         files = self.locate(source, item.module)
@@ -56,156 +73,232 @@ class Scopes:
             return files
         return list(dict.fromkeys(symbol.path for symbol in self.lookup(files, item.name)))
 
+    # From a use to definitions
+
     def resolve(self, source: SourceFile, use: Use) -> list[Symbol] | None:
-        """What a use refers to. Empty: something local or foreign. None: only its name can tell."""
+        """The definitions that a use refers to.
+
+        The list is empty for a local variable or something from outside the repository. None means that
+        scopes do not settle it, so that only a match by name can.
+        """
         if not use.qualifier and use.role != "imports" and is_shadowed(source, use):
-            return [
-                s for s in source.named(use.name) if s.local and _share_function(source, s.line, use.line)
-            ]
-        if members := self._members(source, use):
+            local_symbols = (symbol for symbol in source.named(use.name) if symbol.local)
+            return [symbol for symbol in local_symbols if _is_visible(source, symbol.line, use.line)]
+        if members := self._resolve_member(source, use):
             return members
-        home = self.home(source, use)
-        if not home:
+        origin = self.home(source, use)
+        if not origin:
             return None
-        found = self.lookup(home.paths, home.name)
-        if not found and home.name == "default":
-            found = self.lookup(home.paths, use.name)
-        inherited = source.language.implicit_self or source.language.scope == "program"
-        return None if not found and not home.imported and inherited else found
+        found = self.lookup(origin.paths, origin.name)
+        if not found and origin.name == "default":  # a default export is often named as it is imported
+            found = self.lookup(origin.paths, use.name)
+        needs_no_import = source.language.implicit_self or source.language.scope == "program"
+        if not found and not origin.imported and needs_no_import:
+            return None
+        return found
 
     def home(self, source: SourceFile, use: Use) -> Home | None:
+        """Where a use's name must come from, or None if the code does not say."""
         if use.qualifier:
-            return self._qualified_home(source, use)
-        imports = source.imported_as(use.name)
-        if use.role == "imports":
-            imports = [i for i in source.imports if i.name == use.name and i.start <= use.line <= i.end]
-            if not imports:  # a part of a module's name, or an alias
-                return Home([], use.name, imported=True)
-        if imports := [item for item in imports if item.module]:
-            item = max(imports, key=lambda item: (item.start <= use.line, item.start))
-            files = self.locate(source, item.module) if item.name else []
-            from_a_type = not files and re.search(r"(\.|::)[A-Z]\w*$", item.module)
-            return None if from_a_type else Home(files, item.name, imported=True)
-        if use.name in source.language.builtins and not source.named(use.name):
-            return Home([], use.name, imported=True)
-        siblings = self.layout.inside(posixpath.dirname(source.path), kindred_extensions(source.path))
-        shared = siblings if source.language.scope == "folder" else []
-        return Home(
-            [source.path, *(path for path in shared if path != source.path)], use.name, imported=False
-        )
+            return self._origin_of_qualified(source, use)
 
-    def _qualified_home(self, source: SourceFile, use: Use) -> Home | None:
+        if use.role == "imports":
+            on_this_line = (item for item in source.imports if item.start <= use.line <= item.end)
+            imports = [item for item in on_this_line if item.name == use.name]
+            if not imports:  # a part of a module's name, or an alias
+                return _external(use.name)
+        else:
+            imports = source.imported_as(use.name)
+        if from_modules := [item for item in imports if item.module]:
+            latest_before_use = max(from_modules, key=lambda item: (item.start <= use.line, item.start))
+            return self._origin_of_import(source, latest_before_use)
+
+        if use.name in source.language.builtins and not source.named(use.name):
+            return _external(use.name)
+        paths = [source.path]
+        if source.language.scope == "folder":
+            siblings = self.layout.in_folder(posixpath.dirname(source.path), kindred_extensions(source.path))
+            paths += [path for path in siblings if path != source.path]
+        return Home(paths, use.name, imported=False)
+
+    def _origin_of_import(self, source: SourceFile, item: Import) -> Home | None:
+        files = self.locate(source, item.module) if item.name else []
+        if not files and re.search(r"(\.|::)[A-Z]\w*$", item.module):  # imported from a type, not a module
+            return None
+        return Home(files, item.name, imported=True)
+
+    def _origin_of_qualified(self, source: SourceFile, use: Use) -> Home | None:
+        """The origin of `a.b.name`, where `a.b` is a module."""
         separator = source.language.separators[0]
         first, *rest = use.qualifier.split(separator)
         if is_shadowed(source, use._replace(name=first)):
             return None
-        if whole := source.imported_as(use.qualifier):
-            item, rest = whole[0], []
-        elif imports := source.imported_as(first):
-            item = imports[0]
+        if imports := source.imported_as(use.qualifier):
+            rest = []
         else:
-            is_path = (
-                separator == "::" and f"{first}::".encode() in source.content and not source.named(first)
-            )
-            files = self.locate(source, use.qualifier) if is_path and source.language.scope == "file" else []
-            return Home(files, use.name, imported=True) if files else None
-        if files := self.locate(source, separator.join([_full_name(source, item), *rest])):
-            return Home(files, use.name, imported=True)
-        return None if self.locate(source, item.module) else Home([], use.name, imported=True)
+            imports = source.imported_as(first)
 
-    def _members(self, source: SourceFile, use: Use) -> list[Symbol]:
+        if not imports:
+            files = self.locate(source, use.qualifier) if _starts_module_path(source, first) else []
+            return Home(files, use.name, imported=True) if files else None
+        item = imports[0]
+        module = separator.join([_full_name(source, item), *rest])
+        if files := self.locate(source, module):
+            return Home(files, use.name, imported=True)
+        if self.locate(source, item.module):  # ours, but a type or a value and not a module
+            return None
+        return _external(use.name)
+
+    def _resolve_member(self, source: SourceFile, use: Use) -> list[Symbol]:
         owner = self.owner_of(source, use)
         if not owner:
             return []
-        path, name = owner
-        siblings = self.layout.inside(posixpath.dirname(path), source.language.extensions)
-        paths = [path, *self._declaring(siblings, use.name)] if source.language.scope == "folder" else [path]
-        sources = filter(None, map(self.source, dict.fromkeys(paths)))
-        return [symbol for found in sources for symbol in found.named(use.name) if symbol.owner == name]
+        paths = [owner.path]
+        if source.language.scope == "folder":  # a type's methods may be in any file of its package
+            siblings = self.layout.in_folder(posixpath.dirname(owner.path), source.language.extensions)
+            paths += self._likely_to_declare(siblings, use.name)
+        members: list[Symbol] = []
+        for path in dict.fromkeys(paths):
+            if candidate := self.source(path):
+                members += [symbol for symbol in candidate.named(use.name) if symbol.owner == owner.name]
+        return members
 
-    def owner_of(self, source: SourceFile, use: Use) -> tuple[str, str] | None:
-        """The file and name of the type whose member this is, where the code says so."""
+    def owner_of(self, source: SourceFile, use: Use) -> OwnerType | None:
+        """The type whose member a use names, where the code says so."""
         if use.qualifier == EXPRESSION or use.role == "imports":
             return None
-        member = next((symbol for symbol in reversed(source.around(use.line)) if symbol.owner), None)
-        receiver = member and re.match(r"func \((\w+) ", source.header(member))
-        if use.qualifier in SELF or (receiver and use.qualifier == receiver[1]):
-            return (source.path, member.owner) if member else None
-        if not use.qualifier:
-            return (source.path, member.owner) if member and source.language.implicit_self else None
-        if not use.qualifier.isidentifier():
+        member = next((symbol for symbol in reversed(source.symbols_at(use.line)) if symbol.owner), None)
+        if member and _is_on_self(source, use, member):
+            return OwnerType(source.path, member.owner)
+        if use.qualifier in SELF or not use.qualifier.isidentifier():
             return None
-        holder = use._replace(name=use.qualifier, qualifier="")
-        holder = _declared_type(source, holder) or holder
-        home = None if is_shadowed(source, holder) else self.home(source, holder)
-        found = self.lookup(home.paths, home.name) if home else []
-        return next(((symbol.path, symbol.name) for symbol in found if symbol.kind != "function"), None)
+
+        # The qualifier is a variable of a declared type, or else may be a type itself.
+        qualifier = use._replace(name=use.qualifier, qualifier="")
+        type_use = _declared_type(source, qualifier) or qualifier
+        origin = None if is_shadowed(source, type_use) else self.home(source, type_use)
+        if not origin:
+            return None
+        for symbol in self.lookup(origin.paths, origin.name):
+            if symbol.kind != "function":
+                return OwnerType(symbol.path, symbol.name)
+        return None
+
+    # From files and a name to definitions
 
     def lookup(self, paths: Sequence[str], name: str) -> list[Symbol]:
         """The top-level definitions that these files provide under a name."""
-        for source, wanted in self.trail(paths, name):
-            if found := [symbol for symbol in source.named(wanted) if symbol.is_top_level]:
+        for source, name_there in self.trail(paths, name):
+            if found := [symbol for symbol in source.named(name_there) if symbol.is_top_level]:
                 return found
         return []
 
     def trail(self, paths: Sequence[str], name: str) -> Iterator[tuple[SourceFile, str]]:
-        """Each file that a name is sought in, through re-exports, with what it is called there."""
-        queue = [(path, name) for path in self._declaring(paths, name)]
-        for index, (path, wanted) in enumerate(queue):
-            if index >= _MAX_FILES_FOLLOWED or not (source := self.source(path)):
+        """Follow a name through re-exports. Yields each file on the way, and what it calls the name."""
+        queue = [(path, name) for path in self._likely_to_declare(paths, name)]
+        for index, (path, name_here) in enumerate(queue):  # it grows as we go
+            if index >= _MAX_FILES_FOLLOWED:
+                return
+            source = self.source(path)
+            if not source:
                 continue
-            yield source, wanted
-            steps = [(i.module, i.name) for i in source.imported_as(wanted) if i.name]
-            if not steps and (source.language.scope == "file" or index == 0):
-                steps = [(i.module, wanted) for i in source.imports if i.name == EVERYTHING]
-            for module, there in steps:
-                files = [p for p in self.locate(source, module) if self._worth_parsing(p, there)]
-                queue += [(p, there) for p in self._declaring(files, there) if (p, there) not in queue]
+            yield source, name_here
 
-    def _worth_parsing(self, path: str, name: str) -> bool:
+            follow_wildcards = source.language.scope == "file" or index == 0
+            for item in _imports_providing(source, name_here, follow_wildcards=follow_wildcards):
+                located = self.locate(source, item.module)
+                files = [file for file in located if self._may_provide(file, item.name)]
+                for file in self._likely_to_declare(files, item.name):
+                    if (file, item.name) not in queue:
+                        queue.append((file, item.name))
+
+    def _may_provide(self, path: str, name: str) -> bool:
         text = self.layout.text(path)
-        return name in text or any(wildcard in text for wildcard in ("import *", "export *", "::*"))
+        return name in text or any(wildcard in text for wildcard in _WILDCARD_IMPORTS)
 
-    def _declaring(self, paths: Sequence[str], name: str) -> list[str]:
-        """Of a package's many files, those worth parsing. The first may be the asker's own."""
-        if len(paths) <= 2:
+    def _likely_to_declare(self, paths: Sequence[str], name: str) -> list[str]:
+        """Of a package's many files, those worth parsing for a name."""
+        if len(paths) <= FEW_FILES:
             return list(paths)
-        named = [path for path in paths if name in path and stem(path) == name]
-        first = [path for path in paths[:1] if name in self.layout.text(path)]
-        likely = (path for path in paths[:_MAX_PACKAGE_FILES] if name in self._declared_in(path))
-        return list(dict.fromkeys([*first, *(named or likely)]))
-
-
-def _full_name(source: SourceFile, item: Import) -> str:
-    separator = source.language.separators[0]
-    if not item.name:
-        return item.module
-    return item.module + ("" if item.module.endswith(separator) else separator) + item.name
-
-
-def _declared_type(source: SourceFile, variable: Use) -> Use | None:
-    """The type of a variable that is bound once, where that line spells it out."""
-    binders = (use.line for use in source.uses(variable.name) if use.role == "binds")
-    lines = [line for line in binders if _share_function(source, line, variable.line)]
-    if len(lines) != 1:
-        return None
-    name = rf"\b{variable.name}\b"
-    found = re.search(
-        rf"{name}(?:: *(?:&(?:mut )?)?| \*?){_TYPE}(?= *[,)=;<]|$)|{name} *:?= *(?:new |&)?{_TYPE}[({{]"
-        rf"|{_TYPE}(?:<[^()]*>)? {name}",
-        source.line(lines[0]),
-    )
-    package, _, kind = next(filter(None, found.groups())).rpartition(".") if found else ("", "", "")
-    return variable._replace(name=kind, qualifier=package) if kind else None
+        likely = [path for path in paths if name in path and stem(path) == name]
+        if not likely:
+            likely = [path for path in paths[:_MAX_PACKAGE_FILES] if name in self._declared_in(path)]
+        if name in self.layout.text(paths[0]):  # it may be the using file, where a mention is enough
+            likely.insert(0, paths[0])
+        return list(dict.fromkeys(likely))
 
 
 def is_shadowed(source: SourceFile, use: Use) -> bool:
     """Whether a parameter or local variable may be what a bare name means here."""
-    declared = {symbol.line for symbol in source.named(use.name) if not symbol.local}
-    binders = (u.line for u in source.uses(use.name) if u.role == "binds" and u.line not in declared)
-    return any(_share_function(source, line, use.line) for line in binders)
+    definition_lines = {symbol.line for symbol in source.named(use.name) if not symbol.local}
+    binding_lines = (other.line for other in source.uses(use.name) if other.role == "binds")
+    return any(line not in definition_lines and _is_visible(source, line, use.line) for line in binding_lines)
 
 
-def _share_function(source: SourceFile, binding: int, line: int) -> bool:
-    function = source.function_at(binding)
-    return not function or function.holds(line)
+def _is_visible(source: SourceFile, binding_line: int, use_line: int) -> bool:
+    """Whether a binding is outside any function, or in the same function as the use."""
+    function = source.function_at(binding_line)
+    return not function or function.contains(use_line)
+
+
+def _external(name: str) -> Home:
+    return Home(paths=[], name=name, imported=True)
+
+
+def _full_name(source: SourceFile, item: Import) -> str:
+    """An import's module and name as one path, such as `package.name`."""
+    separator = source.language.separators[0]
+    if not item.name or item.module.endswith(separator):
+        return item.module + item.name
+    return item.module + separator + item.name
+
+
+def _starts_module_path(source: SourceFile, word: str) -> bool:
+    """Whether a word may start a path that needs no import, as in Rust's `crate::store::fetch`."""
+    return (
+        source.language.separators[0] == "::"
+        and source.language.scope == "file"
+        and source.mentions(f"{word}::")
+        and not source.named(word)
+    )
+
+
+def _imports_providing(source: SourceFile, name: str, *, follow_wildcards: bool) -> list[Import]:
+    """The imports that may bring a name into a file. A wildcard is given as an import of that name."""
+    by_name = [item for item in source.imported_as(name) if item.name]
+    if by_name or not follow_wildcards:
+        return by_name
+    return [Import(item.module, name) for item in source.imports if item.name == EVERYTHING]
+
+
+def _is_on_self(source: SourceFile, use: Use, member: Symbol) -> bool:
+    """Whether a use inside a member is qualified by that member's own object, openly or not."""
+    if not use.qualifier:
+        return source.language.implicit_self
+    if use.qualifier in SELF:
+        return True
+    go_receiver = re.match(r"func \((\w+) ", source.header(member))
+    return go_receiver is not None and use.qualifier == go_receiver[1]
+
+
+def _declared_type(source: SourceFile, variable: Use) -> Use | None:
+    """A variable's type, as a use of it, if the variable is bound once and that line spells the type out."""
+    binding_lines = [
+        use.line
+        for use in source.uses(variable.name)
+        if use.role == "binds" and _is_visible(source, use.line, variable.line)
+    ]
+    if len(binding_lines) != 1:
+        return None
+    name = rf"\b{variable.name}\b"
+    declaration = re.search(
+        rf"{name}(?:: *(?:&(?:mut )?)?| \*?){_TYPE}(?= *[,)=;<]|$)"  # name: Type, or Go's name *Type
+        rf"|{name} *:?= *(?:new |&)?{_TYPE}[({{]"  # name = new Type(
+        rf"|{_TYPE}(?:<[^()]*>)? {name}",  # Type<T> name
+        source.line(binding_lines[0]),
+    )
+    if not declaration:
+        return None
+    full_type = next(group for group in declaration.groups() if group)
+    package, _, type_name = full_type.rpartition(".")
+    return variable._replace(name=type_name, qualifier=package)

@@ -1,138 +1,198 @@
-"""Questions that take several steps through the graph. Every walk is bounded."""
+"""The searches behind the graph tools: symbols by name, call trees, call chains and importers.
+
+Every walk is bounded.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from reviewers.git.snapshot import SearchHit
-from reviewers.graph.facts import Symbol
+from reviewers.graph.facts import Symbol, Use
 from reviewers.graph.graph import Graph
-from reviewers.graph.languages import LANGUAGES, endings_of
+from reviewers.graph.languages import LANGUAGES, extensions_to_search
 from reviewers.graph.layout import module_word, nearest_first
+from reviewers.graph.source import SourceFile
 
-_ENDINGS = tuple(extension for language in LANGUAGES for extension in language.extensions)
-_MAX_FILES, _MAX_BRANCHES, _MAX_EXPANDED, _MAX_CHAIN = 15, 20, 12, 6
+_ALL_EXTENSIONS = tuple(extension for language in LANGUAGES for extension in language.extensions)
+_MAX_FILES = 15  # parsed for one symbol
+_MAX_IMPORTER_FILES = 60
+_MAX_CALLS_READ = 100  # in one function
+_MAX_DEFINITIONS_PER_CALL = 2
+_MAX_BRANCHES = 20  # steps from one symbol
+_MAX_SYMBOLS_PER_LEVEL = 12
+_MAX_CHAIN_LENGTH = 6
 
 
 class Step(NamedTuple):
+    """One edge of the call graph: to a caller's call site, or to a callee's definition."""
+
     path: str
     line: int
-    symbol: Symbol | None  # where the step leads; none for code outside any function
+    symbol: Symbol | None  # where the step leads; None for code outside any function
     sure: bool
     depth: int = 0
 
 
-Neighbours = Callable[[Graph, Sequence[Symbol]], dict[Symbol, list[Step]]]
+StepsBySymbol = dict[Symbol, list[Step]]
+Direction = Callable[[Graph, Sequence[Symbol]], StepsBySymbol]  # `callers` or `callees`
 
 
-def _parts(title: str) -> tuple[str, str]:
-    *_, owner, name = ["", "", *re.findall(r"[\w$]+[?!]?", title[:200])]
-    return owner, name
+class _CallInSymbol(NamedTuple):
+    caller: Symbol
+    source: SourceFile
+    use: Use
+
+
+class _CallTowardsGoal(NamedTuple):
+    site: Step
+    callee: Symbol
 
 
 def find_symbols(graph: Graph, title: str, path: str = "") -> list[Symbol]:
-    """Definitions of `name` or `Type.name`, those in and near the change first."""
-    owner, name = _parts(title)
-    graph.words.expect([name], _ENDINGS)
-    for declared in (True, False):
-        paths = [path] if path else _near_change(graph, graph.words.find(name, _ENDINGS, declared=declared))
-        paths.sort(key=lambda path: bool(owner) and owner not in path)
+    """Find the definitions of `name` or `Type.name`, those in and near the change first."""
+    owner, name = _split_title(title)
+    graph.words.expect([name], _ALL_EXTENSIONS)
+    for declared in (True, False):  # the files that seem to declare it; failing that, any that mention it
+        if path:
+            paths = [path]
+        else:
+            paths = _files_near_change(graph, graph.words.find(name, _ALL_EXTENSIONS, declared=declared))
+        paths.sort(key=lambda candidate: owner not in candidate)
         symbols = [symbol for source in graph.sources(paths, _MAX_FILES) for symbol in source.named(name)]
         if symbols:
-            owned = [symbol for symbol in symbols if symbol.owner == owner and owner]
-            return sorted(owned or symbols, key=lambda symbol: (symbol.local, not symbol.has_body))
+            members = [symbol for symbol in symbols if owner and symbol.owner == owner]
+            return sorted(members or symbols, key=lambda symbol: (symbol.local, not symbol.has_body))
     return []
 
 
-def mentions(graph: Graph, title: str) -> Iterator[SearchHit]:
-    """Plain word search, for names that no parsed file defines."""
-    name = _parts(title)[1]
-    matches = graph.change.head.search(name, word=True) if name else []
-    rank = {path: index for index, path in enumerate(_near_change(graph, matches))}
-    return iter(sorted(matches, key=lambda match: rank[match.path]))
+def mentions(graph: Graph, title: str) -> list[SearchHit]:
+    """Search every file for a plain word, for names that no parsed file defines."""
+    _, name = _split_title(title)
+    hits = graph.change.head.search(name, word=True) if name else []
+    rank = {path: index for index, path in enumerate(_files_near_change(graph, hits))}
+    return sorted(hits, key=lambda hit: rank[hit.path])
 
 
-def _near_change(graph: Graph, matches: list[SearchHit]) -> list[str]:
+def _split_title(title: str) -> tuple[str, str]:
+    """Split `a.Type.name` into its owner and its name. Either may be empty."""
+    words = re.findall(r"[\w$]+[?!]?", title[:200])
+    name = words.pop() if words else ""
+    owner = words.pop() if words else ""
+    return owner, name
+
+
+def _files_near_change(graph: Graph, hits: list[SearchHit]) -> list[str]:
+    """The files of these hits: the changed ones, and then the others by their distance from the change."""
     changed = graph.change.by_path
-    paths = nearest_first({match.path for match in matches}, next(iter(changed), ""))
+    first_changed = next(iter(changed), "")
+    paths = nearest_first({hit.path for hit in hits}, first_changed)
     return sorted(paths, key=lambda path: path not in changed)
 
 
-def callers(graph: Graph, symbols: Sequence[Symbol]) -> dict[Symbol, list[Step]]:
-    def steps(symbol: Symbol) -> Iterator[Step]:
-        for use, sure in graph.references(symbol, _MAX_FILES):
-            source = graph.head.source(use.path)
-            yield Step(use.path, use.line, source.function_at(use.line) if source else None, sure)
-
-    graph.words.expect((s.called_as for s in symbols), endings_of(s.path for s in symbols))
-    return {symbol: list(islice(dict.fromkeys(steps(symbol)), _MAX_BRANCHES)) for symbol in symbols}
+def callers(graph: Graph, symbols: Sequence[Symbol]) -> StepsBySymbol:
+    """Find the places that use each symbol."""
+    extensions = extensions_to_search(symbol.path for symbol in symbols)
+    graph.words.expect((symbol.called_as for symbol in symbols), extensions)
+    return {symbol: _distinct(_steps_to_callers(graph, symbol))[:_MAX_BRANCHES] for symbol in symbols}
 
 
-def callees(graph: Graph, symbols: Sequence[Symbol]) -> dict[Symbol, list[Step]]:
-    calls = [
-        (symbol, source, use)
-        for symbol in symbols
-        for source in graph.sources([symbol.path], 1)
-        for use in islice((u for u in source.uses_on(range(symbol.line, symbol.end + 1)) if u.arguments), 100)
-    ]
-    graph.words.expect((use.name for *_, use in calls), endings_of(s.path for s in symbols), declared=True)
-    steps: dict[Symbol, list[Step]] = {symbol: [] for symbol in symbols}
-    for symbol, source, use in calls:
-        for callee, sure in graph.definitions(source, use)[:2]:
-            steps[symbol].append(Step(callee.path, callee.line, callee, sure))
+def _steps_to_callers(graph: Graph, symbol: Symbol) -> Iterator[Step]:
+    for use, sure in graph.references(symbol, _MAX_FILES):
+        source = graph.head.source(use.path)
+        caller = source.function_at(use.line) if source else None
+        yield Step(use.path, use.line, caller, sure)
+
+
+def callees(graph: Graph, symbols: Sequence[Symbol]) -> StepsBySymbol:
+    """Find the definitions that each symbol calls, the sure ones first."""
+    calls = [call for symbol in symbols for call in _calls_in(graph, symbol)]
+    extensions = extensions_to_search(symbol.path for symbol in symbols)
+    graph.words.expect((call.use.name for call in calls), extensions, declared=True)
+
+    found: StepsBySymbol = {symbol: [] for symbol in symbols}
+    for call in calls:
+        for callee, sure in graph.definitions(call.source, call.use)[:_MAX_DEFINITIONS_PER_CALL]:
+            found[call.caller].append(Step(callee.path, callee.line, callee, sure))
     return {
-        s: sorted(dict.fromkeys(found), key=lambda step: not step.sure)[:_MAX_BRANCHES]
-        for s, found in steps.items()
+        symbol: sorted(_distinct(steps), key=lambda step: not step.sure)[:_MAX_BRANCHES]
+        for symbol, steps in found.items()
     }
 
 
-def _explore(
-    graph: Graph, root: Symbol, neighbours: Neighbours, depth: int
-) -> Iterator[dict[Symbol, list[Step]]]:
-    """Breadth first, so that one search serves a whole level. Yields what is known after each."""
-    known: dict[Symbol, list[Step]] = {}
+def _calls_in(graph: Graph, symbol: Symbol) -> Iterator[_CallInSymbol]:
+    for source in graph.sources([symbol.path], limit=1):
+        uses = source.uses_on(range(symbol.line, symbol.end + 1))
+        calls = (_CallInSymbol(symbol, source, use) for use in uses if use.arguments)
+        yield from islice(calls, _MAX_CALLS_READ)
+
+
+def _distinct(steps: Iterable[Step]) -> list[Step]:
+    return list(dict.fromkeys(steps))
+
+
+def _explore(graph: Graph, root: Symbol, direction: Direction, depth: int) -> Iterator[StepsBySymbol]:
+    """Walk breadth first, so that one search serves a whole level. Yields all that is known after each."""
+    known: StepsBySymbol = {}
     level = [root]
     for _ in range(depth):
-        known |= neighbours(graph, level)
+        known |= direction(graph, level)
         yield known
         reached = dict.fromkeys(step.symbol for symbol in level for step in known[symbol])
-        level = [symbol for symbol in reached if symbol and symbol not in known][:_MAX_EXPANDED]
+        level = [symbol for symbol in reached if symbol and symbol not in known][:_MAX_SYMBOLS_PER_LEVEL]
 
 
-def spread(graph: Graph, root: Symbol, neighbours: Neighbours, depth: int) -> Iterator[Step]:
-    """Steps in the order of an indented tree. Past a match by name, nothing is sure."""
-    *_, known = _explore(graph, root, neighbours, depth)
+def spread(graph: Graph, root: Symbol, direction: Direction, depth: int) -> Iterator[Step]:
+    """List a symbol's callers or callees as an indented tree. Below a match by name, nothing is sure."""
+    *_, unlisted = _explore(graph, root, direction, depth)
 
-    def below(symbol: Symbol, level: int, sure: bool) -> Iterator[Step]:
-        for step in known.pop(symbol, [])[: _MAX_BRANCHES // (1 + 3 * level)]:
-            yield step._replace(depth=level, sure=sure and step.sure)
+    def list_subtree(symbol: Symbol, level: int, *, sure_so_far: bool) -> Iterator[Step]:
+        max_branches = _MAX_BRANCHES // (1 + 3 * level)  # fewer, the deeper we are
+        for step in unlisted.pop(symbol, [])[:max_branches]:
+            sure = sure_so_far and step.sure
+            yield step._replace(depth=level, sure=sure)
             if step.symbol and level + 1 < depth:
-                yield from below(step.symbol, level + 1, sure and step.sure)
+                yield from list_subtree(step.symbol, level + 1, sure_so_far=sure)
 
-    return below(root, 0, True)
+    return list_subtree(root, level=0, sure_so_far=True)
 
 
 def chain(graph: Graph, start: Symbol, goals: Sequence[Symbol]) -> list[Step]:
-    """The call sites that lead from `start` to a goal, sought backwards: callers branch less than callees."""
+    """Find the call sites that lead from `start` to the first goal that it reaches."""
     for goal in goals:
-        onward: dict[Symbol, Step] = {}
-        following: dict[Symbol, Symbol] = {}
-        for known in _explore(graph, goal, callers, _MAX_CHAIN):
-            for callee, steps in known.items():
-                for step in steps:
-                    if step.symbol and step.symbol != goal and step.symbol not in onward:
-                        onward[step.symbol], following[step.symbol] = step, callee
-            if start in onward:
-                path = [start]
-                while path[-1] != goal:
-                    path.append(following[path[-1]])
-                return [onward[symbol]._replace(depth=depth) for depth, symbol in enumerate(path[:-1])]
+        if steps := _chain_to(graph, start, goal):
+            return steps
     return []
 
 
+def _chain_to(graph: Graph, start: Symbol, goal: Symbol) -> list[Step]:
+    """Search backwards from the goal, since callers branch less than callees."""
+    next_calls: dict[Symbol, _CallTowardsGoal] = {}  # by caller
+    for known in _explore(graph, goal, callers, _MAX_CHAIN_LENGTH):
+        for callee, steps in known.items():
+            for step in steps:
+                if step.symbol and step.symbol != goal:
+                    next_calls.setdefault(step.symbol, _CallTowardsGoal(step, callee))
+        if start in next_calls:
+            break
+    else:
+        return []
+
+    sites: list[Step] = []
+    symbol = start
+    while symbol != goal:
+        site, symbol = next_calls[symbol]
+        sites.append(site._replace(depth=len(sites)))
+    return sites
+
+
 def dependents(graph: Graph, path: str) -> Iterator[SearchHit]:
-    for source in graph.sources(graph.mentioning(module_word(path), path), 4 * _MAX_FILES):
-        lines = (item.start for item in source.imports if path in graph.head.files_of(source, item))
-        if source.path != path:
-            yield from (SearchHit(source.path, line) for line in islice(lines, 1))
+    """Find the files that import this one, each with its first line that does."""
+    for source in graph.sources(graph.mentioning(module_word(path), path), _MAX_IMPORTER_FILES):
+        if source.path == path:
+            continue
+        for item in source.imports:
+            if path in graph.head.files_of(source, item):
+                yield SearchHit(source.path, item.start)
+                break

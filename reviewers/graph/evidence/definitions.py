@@ -4,82 +4,107 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from reviewers.graph.evidence.piece import Piece, Snippet
+from reviewers.graph.evidence.chunk import ChunkView, Snippet
 from reviewers.graph.facts import CONSTRUCTORS, EXPRESSION, Definition, Symbol, Use, caveat
 from reviewers.graph.graph import Graph
-from reviewers.graph.languages import endings_of
+from reviewers.graph.languages import kindred_extensions
 from reviewers.graph.likelihood import likely_definitions
 from reviewers.graph.source import SourceFile
 
-_FUNCTION_LINES, _TYPE_LINES = 60, 35
-_MAX_NAMES, _MAX_BY_NAME = 120, 30
+# A longer definition is not shown whole.
+_MAX_FUNCTION_LINES = 60
+_MAX_TYPE_LINES = 35
+
+_MAX_NAMES = 120
+_MAX_MATCHED_BY_NAME = 30
+_MAX_DEFINITIONS_PER_NAME = 2
+_MAX_OVERRIDING_METHODS = 4
 
 
-def definitions(piece: Piece, uses: list[Use], *, by_name: bool = True) -> Iterator[Snippet]:
-    """What the diff itself defines is no news."""
-    if not piece.source:
+def definitions_of(chunk: ChunkView, uses: list[Use], *, match_by_name: bool = True) -> Iterator[Snippet]:
+    """Show the definitions of these names, apart from those that the diff itself adds or changes."""
+    if not chunk.source:
         return
-    offered = set(piece.spots)
-    for use, (symbol, sure) in _defined(piece.graph, piece.source, uses, by_name):
-        is_new = symbol.path == piece.path and {symbol.start, symbol.end} <= piece.added
-        if symbol not in offered and not is_new and piece.graph.may_show(symbol.path):
-            offered.add(symbol)
-            yield from _excerpt(piece, symbol, use, f"definition of {symbol.title}{caveat(sure)}")
+    seen = set(chunk.changes_by_function)
+    for use, (symbol, sure) in _find_definitions(
+        chunk.graph, chunk.source, uses, match_by_name=match_by_name
+    ):
+        is_new = symbol.path == chunk.path and {symbol.start, symbol.end} <= chunk.added_lines
+        if symbol not in seen and not is_new and chunk.graph.may_show(symbol.path):
+            seen.add(symbol)
+            yield from _excerpt(chunk, symbol, use, f"definition of {symbol.title}{caveat(sure)}")
 
 
-def _defined(
-    graph: Graph, source: SourceFile, uses: list[Use], by_name: bool
+def _find_definitions(
+    graph: Graph, source: SourceFile, uses: list[Use], *, match_by_name: bool
 ) -> Iterator[tuple[Use, Definition]]:
-    """Those that scopes settle come first."""
-    unsettled = []
+    """Pair uses with definitions: first those that scopes settle, and then those matched by name."""
+    unresolved = []
     for use in uses[:_MAX_NAMES]:
         resolved = graph.head.resolve(source, use)
-        if (
-            resolved is None
-            and by_name
-            and len(use.name) > 2
-            and (use.qualifier or use.arguments or use.name[0].isupper())
-        ):
-            unsettled.append(use)
-        for symbol in sorted(resolved or (), key=lambda symbol: not symbol.has_body)[:2]:
-            yield use, Definition(symbol, True)
-    graph.words.expect(
-        (use.name for use in unsettled[:_MAX_BY_NAME]), endings_of([source.path]), declared=True
-    )
-    for use in unsettled[:_MAX_BY_NAME]:
-        others = (
-            d for d in likely_definitions(graph, source, use) if d.symbol not in source.around(use.line)
-        )
-        yield from ((use, d) for d in sorted(others, key=lambda d: not d.symbol.has_body)[:1])
+        if resolved is not None:
+            with_bodies_first = sorted(resolved, key=lambda symbol: not symbol.has_body)
+            for symbol in with_bodies_first[:_MAX_DEFINITIONS_PER_NAME]:
+                yield use, Definition(symbol, sure=True)
+        elif match_by_name and _is_worth_searching(use):
+            unresolved.append(use)
+
+    unresolved = unresolved[:_MAX_MATCHED_BY_NAME]
+    graph.words.expect((use.name for use in unresolved), kindred_extensions(source.path), declared=True)
+    for use in unresolved:
+        enclosing = source.symbols_at(use.line)
+        matches = [match for match in likely_definitions(graph, source, use) if match.symbol not in enclosing]
+        if matches:
+            yield use, min(matches, key=lambda match: not match.symbol.has_body)
 
 
-def overridden(piece: Piece) -> Iterator[Snippet]:
-    """A changed method's namesake in a type that its own type extends: the contract that it must keep."""
-    if not (source := piece.source):
+def _is_worth_searching(use: Use) -> bool:
+    """Whether a name looks like a member, a call or a type, and not like a plain variable."""
+    return len(use.name) > 2 and bool(use.qualifier or use.arguments or use.name[0].isupper())
+
+
+def overridden_methods(chunk: ChunkView) -> Iterator[Snippet]:
+    """Show the base types' versions of the changed methods: the contracts that they must keep."""
+    source = chunk.source
+    if not source:
         return
-    for method in islice((function for function in piece.spots if function and function.owner), 4):
-        headers = " ".join(
-            source.header(owner) for owner in source.named(method.owner) if owner.kind == "type"
-        )
-        bases = set(re.findall(r"\b[A-Z]\w+", headers)) - {method.owner}
-        if bases:
-            use = Use(piece.path, method.name, method.line, "reads", EXPRESSION)
-            inherited = (
-                symbol for symbol, _ in piece.graph.definitions(source, use) if symbol.owner in bases
-            )
-            for symbol in islice(inherited, 1):
-                yield from _excerpt(piece, symbol, use, f"overridden {symbol.title}{caveat(False)}")
+    methods = (function for function in chunk.changes_by_function if function and function.owner)
+    for method in islice(methods, _MAX_OVERRIDING_METHODS):
+        bases = _base_type_names(source, method.owner)
+        if not bases:
+            continue
+        # Look it up as if it were called on an unknown object, so that it matches by name.
+        use = Use(chunk.path, method.name, method.line, role="reads", qualifier=EXPRESSION)
+        for symbol, _ in chunk.graph.definitions(source, use):
+            if symbol.owner in bases:
+                yield from _excerpt(chunk, symbol, use, f"overridden {symbol.title}{caveat(sure=False)}")
+                break
 
 
-def _excerpt(piece: Piece, symbol: Symbol, use: Use, why: str) -> Iterator[Snippet]:
-    limit = _FUNCTION_LINES if symbol.kind == "function" else _TYPE_LINES
-    if len(symbol.lines) <= limit:
-        yield piece.whole(symbol, why)
+def _base_type_names(source: SourceFile, type_name: str) -> set[str]:
+    """The other capitalised words in a type's header."""
+    headers = " ".join(source.header(symbol) for symbol in source.named(type_name) if symbol.kind == "type")
+    return set(re.findall(r"\b[A-Z]\w+", headers)) - {type_name}
+
+
+def _excerpt(chunk: ChunkView, symbol: Symbol, use: Use, why: str) -> Iterator[Snippet]:
+    """Show a short definition whole, a long one's start, and of a large class only how it is made."""
+    max_lines = _MAX_FUNCTION_LINES if symbol.kind == "function" else _MAX_TYPE_LINES
+    if len(symbol.lines) <= max_lines:
+        yield chunk.snippet_of(symbol, why)
         return
-    home = piece.graph.head.source(symbol.path)
-    methods = [s for s in home.symbols if s.owner == symbol.name and s.kind == "function"] if home else []
-    if not methods or not symbol.holds(methods[0].line):
-        yield piece.snippet(symbol.path, symbol.start, symbol.start + limit * 2 // 3, f"start of the {why}")
-    elif use.arguments:  # of a large class, only how it is made
-        for maker in [s for s in methods if s.name in CONSTRUCTORS or s.name == symbol.name][:1]:
-            yield from _excerpt(piece, maker, use, why)
+    methods = _methods_of(chunk.graph, symbol)
+    if not methods or not symbol.contains(methods[0].line):
+        end = symbol.start + max_lines * 2 // 3
+        yield chunk.snippet(symbol.path, symbol.start, end, f"start of the {why}")
+    elif use.arguments:
+        constructors = [method for method in methods if method.name in (*CONSTRUCTORS, symbol.name)]
+        if constructors:
+            yield from _excerpt(chunk, constructors[0], use, why)
+
+
+def _methods_of(graph: Graph, owner: Symbol) -> list[Symbol]:
+    source = graph.head.source(owner.path)
+    if not source:
+        return []
+    return [symbol for symbol in source.symbols if symbol.owner == owner.name and symbol.kind == "function"]

@@ -4,87 +4,128 @@ from collections.abc import Iterator
 from itertools import islice
 
 from reviewers.base.filetypes import is_prose
-from reviewers.graph.evidence.piece import ALSO_USES, IMPORTS, NEAR, REST, Piece, Snippet, interleaved
-from reviewers.graph.facts import SELF, Symbol
+from reviewers.graph.evidence.chunk import (
+    ALSO_USES,
+    IMPORTS,
+    NEAR_THE_CHANGE,
+    REST_OF_FILE,
+    ChunkView,
+    Snippet,
+    interleave,
+)
+from reviewers.graph.facts import SELF, Symbol, Use
+from reviewers.graph.source import SourceFile
 
-_CLOSE, _FAR = 12, 40  # lines around a hunk
-_SHORT_FUNCTION, _SMALL_FILE, _LONG_IMPORT = 40, 200, 25  # lines
+# Lines on each side of a change.
+_CLOSE = 12
+_FAR = 40
+
+_SHORT_FUNCTION_LINES = 40
+_SMALL_FILE_LINES = 200
+_MAX_IMPORT_LINES = 25
+_MAX_IMPORTS = 5
+_MAX_FIELDS = 4
+_MAX_USES_PER_FIELD = 3
 _ENCLOSES = "encloses the change"
 
 
-def enclosing(piece: Piece, room: int) -> Iterator[Snippet]:
-    """Each changed function, or, past its share of `room` lines, its head and the part near the change."""
-    affordable = max(room // (len(piece.spots) or 1), _SHORT_FUNCTION)
-    for function, lines in piece.spots.items():
-        if not function or not piece.source:
+def enclosing_functions(chunk: ChunkView, budget_lines: int) -> Iterator[Snippet]:
+    """Show each changed function. Of one too long for its share, only its head and the changed parts."""
+    if not chunk.source:
+        return
+    share = budget_lines // (len(chunk.changes_by_function) or 1)
+    max_lines = max(share, _SHORT_FUNCTION_LINES)
+    for function, lines in chunk.changes_by_function.items():
+        if not function:
             continue
-        if len(function.lines) <= affordable:
-            yield piece.whole(function, _ENCLOSES)
+        if len(function.lines) <= max_lines:
+            yield chunk.snippet_of(function, _ENCLOSES)
             continue
-        inner = dict.fromkeys(symbol for line in lines for symbol in piece.source.around(line))
-        yield from (piece.whole(symbol, _ENCLOSES) for symbol in inner if len(symbol.lines) <= affordable)
-        yield piece.snippet(
-            piece.path, function.start, min(function.header_end, function.start + _CLOSE), _ENCLOSES
+        nested = dict.fromkeys(symbol for line in lines for symbol in chunk.source.symbols_at(line))
+        yield from (
+            chunk.snippet_of(symbol, _ENCLOSES) for symbol in nested if len(symbol.lines) <= max_lines
         )
-        yield from _near(piece, lines, _CLOSE, function)
+        header_end = min(function.header_end, function.start + _CLOSE)
+        yield chunk.snippet(chunk.path, function.start, header_end, _ENCLOSES)
+        yield from _around_lines(chunk, lines, _CLOSE, within=function)
 
 
-def outside_functions(piece: Piece) -> Iterator[Snippet]:
-    source = piece.source
-    if not is_prose(piece.path):
-        lines = [line for line in piece.spots.get(None, ()) if not (source and source.is_import(line))]
-        yield from _near(piece, lines, _CLOSE)
+def near_changes_outside_functions(chunk: ChunkView) -> Iterator[Snippet]:
+    if is_prose(chunk.path):
+        return
+    lines = chunk.changes_by_function.get(None, [])
+    if chunk.source:
+        lines = [line for line in lines if not chunk.source.is_import(line)]
+    yield from _around_lines(chunk, lines, _CLOSE)
 
 
-def rest_of_functions(piece: Piece) -> Iterator[Snippet]:
-    for function, lines in piece.spots.items():
+def rest_of_functions(chunk: ChunkView) -> Iterator[Snippet]:
+    """Show more of the functions that were too long at first: a wider window, and then the whole."""
+    for function, lines in chunk.changes_by_function.items():
         if function:
-            yield from _near(piece, lines, _FAR, function)
-            yield piece.whole(function, _ENCLOSES)
+            yield from _around_lines(chunk, lines, _FAR, within=function)
+            yield chunk.snippet_of(function, _ENCLOSES)
 
 
-def _near(piece: Piece, lines: list[int], reach: int, within: Symbol | None = None) -> Iterator[Snippet]:
-    covered = 0
+def _around_lines(
+    chunk: ChunkView, lines: list[int], reach: int, within: Symbol | None = None
+) -> Iterator[Snippet]:
+    """Show a window around each line, unless it would add little to the window before."""
+    why = _ENCLOSES if within else NEAR_THE_CHANGE
+    covered_to = 0
     for line in lines:
-        start, end = line - reach, line + reach
+        start = line - reach
+        end = line + reach
         if within:
-            start, end = max(start, within.start), min(end, within.end)
-        if end - covered > reach // 2 or line > covered:
-            covered = end
-            yield piece.snippet(piece.path, start, end, _ENCLOSES if within else NEAR)
+            start = max(start, within.start)
+            end = min(end, within.end)
+        if end - covered_to > reach // 2 or line > covered_to:
+            covered_to = end
+            yield chunk.snippet(chunk.path, start, end, why)
 
 
-def imports(piece: Piece) -> Iterator[Snippet]:
-    """Those that the new lines rely on."""
-    if not (source := piece.source):
+def imports_used(chunk: ChunkView) -> Iterator[Snippet]:
+    """Show the imports that the changed lines rely on."""
+    if not chunk.source:
         return
-    names = {name for use in piece.used for name in (use.name, use.qualifier.partition(".")[0]) if name}
-    spans = sorted({(item.start, item.end) for name in names for item in source.imported_as(name)})
-    if spans and spans[-1][1] - spans[0][0] <= _CLOSE + 2 * len(spans):  # cheaper than a heading for each
-        spans = [(spans[0][0], spans[-1][1])]
-    for start, end in islice((span for span in spans if span[1] - span[0] <= _LONG_IMPORT), 5):
-        yield piece.snippet(piece.path, start, end, IMPORTS)
-
-
-def shared_state(piece: Piece) -> Iterator[Snippet]:
-    """Where else the file touches the fields that the new lines use."""
-    if not (source := piece.source):
+    names = {use.name for use in chunk.uses}
+    names |= {use.qualifier.partition(".")[0] for use in chunk.uses}
+    names.discard("")
+    spans = sorted({(item.start, item.end) for name in names for item in chunk.source.imported_as(name)})
+    if not spans:
         return
-    fields = (
-        use.name
-        for use in piece.used
-        if not use.arguments
-        and (use.qualifier in SELF or any(s.kind == "value" for s in source.named(use.name)))
-    )
-    groups = (
-        [use for use in source.uses(name) if use.line not in piece.added][:3] for name in islice(fields, 4)
-    )
-    for use in interleaved(groups):
-        yield piece.snippet(use.path, use.line - 2, use.line + 2, f"{ALSO_USES} {use.name}")
+    first_line, _ = spans[0]
+    _, last_line = spans[-1]
+    if last_line - first_line <= _CLOSE + 2 * len(spans):  # one snippet is cheaper than a heading for each
+        spans = [(first_line, last_line)]
+    short_spans = [(start, end) for start, end in spans if end - start <= _MAX_IMPORT_LINES]
+    for start, end in short_spans[:_MAX_IMPORTS]:
+        yield chunk.snippet(chunk.path, start, end, IMPORTS)
 
 
-def rest_of_file(piece: Piece) -> Iterator[Snippet]:
-    source = piece.source
-    if source and source.content.count(b"\n") <= _SMALL_FILE:
-        starts = [*(item.start for item in source.imports), *(symbol.start for symbol in source.symbols)]
-        yield piece.snippet(piece.path, min(starts, default=1), _SMALL_FILE + 1, REST)
+def shared_state(chunk: ChunkView) -> Iterator[Snippet]:
+    """Show where else the file touches the fields and globals that the changed lines use."""
+    source = chunk.source
+    if not source:
+        return
+    fields = (use.name for use in chunk.uses if _is_field_or_global(source, use))
+    uses_by_field = []
+    for name in islice(fields, _MAX_FIELDS):
+        elsewhere = [use for use in source.uses(name) if use.line not in chunk.added_lines]
+        uses_by_field.append(elsewhere[:_MAX_USES_PER_FIELD])
+    for use in interleave(uses_by_field):
+        yield chunk.snippet(use.path, use.line - 2, use.line + 2, f"{ALSO_USES} {use.name}")
+
+
+def _is_field_or_global(source: SourceFile, use: Use) -> bool:
+    if use.arguments:
+        return False
+    return use.qualifier in SELF or any(symbol.kind == "value" for symbol in source.named(use.name))
+
+
+def rest_of_file(chunk: ChunkView) -> Iterator[Snippet]:
+    """Show a small file from its first import or definition on, which leaves out any licence header."""
+    source = chunk.source
+    if source and source.content.count(b"\n") <= _SMALL_FILE_LINES:
+        starts = [item.start for item in source.imports] + [symbol.start for symbol in source.symbols]
+        yield chunk.snippet(chunk.path, min(starts, default=1), _SMALL_FILE_LINES + 1, REST_OF_FILE)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from reviewers.graph.facts import Import
-from reviewers.graph.language import Language, field
-from reviewers.graph.layout import Layout, join
+from reviewers.graph.languages.language import Language, field_text
+from reviewers.graph.layout import FileIndex, join
 
-_C = """
+_C_QUERY = """
 (function_declarator declarator: (identifier) @name) @function
 (struct_specifier name: (_) @name body: (_)) @type
 (union_specifier name: (_) @name body: (_)) @type
@@ -22,7 +22,7 @@ _C = """
 (enumerator name: (_) @name) @value
 (preproc_include) @import
 """
-_CPP = """
+_CPP_QUERY = """
 (function_declarator
   declarator: [(field_identifier) (qualified_identifier) (destructor_name)] @name) @function
 (class_specifier name: (_) @name body: (_)) @type
@@ -31,21 +31,22 @@ _CPP = """
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    yield Import(field(node, "path")[1:-1])
+    yield Import(field_text(node, "path")[1:-1])  # without its quotes or angle brackets
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
-    beside = layout.existing(join(posixpath.dirname(importer), module))
-    return beside or layout.ending_in(module, importer)[:1]
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
+    """Find a header beside its includer, or else the nearest one whose path ends that way."""
+    beside = files.existing(join(posixpath.dirname(importer), module))
+    return beside or files.ending_in(module, importer)[:1]
 
 
 C = Language(
-    "c",
-    (".c",),
-    "tree_sitter_c.language",
-    _C,
-    _read_import,
-    _locate,
+    family="c",
+    extensions=(".c",),
+    grammar="tree_sitter_c.language",
+    query=_C_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     scope="program",
     separators=("::", ".", "->"),
     wrappers=(
@@ -62,7 +63,7 @@ CPP = replace(
     C,
     extensions=(".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"),
     grammar="tree_sitter_cpp.language",
-    query=_C + _CPP,
+    query=_C_QUERY + _CPP_QUERY,
     implicit_self=True,
     arity="overloaded",
 )

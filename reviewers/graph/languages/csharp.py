@@ -1,4 +1,6 @@
-from reviewers.graph.language import Language
+"""C#."""
+
+from reviewers.graph.languages.language import Language
 
 _QUERY = """
 (method_declaration name: (_) @name) @function
@@ -15,7 +17,12 @@ _QUERY = """
 (enum_member_declaration name: (_) @name) @value
 """
 
-# `using` names a namespace, which says nothing of files.
+# Imports are not read: `using` names a namespace, which says nothing of files.
 CSHARP = Language(
-    "csharp", (".cs",), "tree_sitter_c_sharp.language", _QUERY, scope="program", implicit_self=True
+    family="csharp",
+    extensions=(".cs",),
+    grammar="tree_sitter_c_sharp.language",
+    query=_QUERY,
+    scope="program",
+    implicit_self=True,
 )

@@ -1,3 +1,5 @@
+"""Go."""
+
 import posixpath
 import re
 from collections.abc import Iterator
@@ -5,8 +7,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewers.graph.facts import EVERYTHING, Import
-from reviewers.graph.language import Language, field, words
-from reviewers.graph.layout import Layout, join
+from reviewers.graph.languages.language import Language, field_text, word_set
+from reviewers.graph.layout import FileIndex, join
 
 _QUERY = """
 (function_declaration name: (_) @name) @function
@@ -23,29 +25,37 @@ _QUERY = """
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    module = field(node, "path")[1:-1]
-    alias = field(node, "name") or posixpath.basename(re.sub(r"/v\d+$", "", module))
-    yield Import(module, EVERYTHING) if alias == "." else Import(module, "", alias)
+    module = field_text(node, "path")[1:-1]
+    without_version = re.sub(r"/v\d+$", "", module)
+    alias = field_text(node, "name") or posixpath.basename(without_version)
+    if alias == ".":
+        yield Import(module, EVERYTHING)
+    else:
+        yield Import(module, alias=alias)
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
-    """Only within the importer's own module: any other is used at the version that go.mod pins."""
-    manifest = next(layout.above(importer, "go.mod"), "")
-    own = re.search(r"^module\s+(\S+)", layout.text(manifest), re.MULTILINE)
-    if not own or not f"{module}/".startswith(f"{own[1]}/"):
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
+    """Find a package of the importer's own Go module. Any other is used at the version that go.mod pins."""
+    manifest = next(files.above(importer, "go.mod"), "")
+    declaration = re.search(r"^module\s+(\S+)", files.text(manifest), re.MULTILINE)
+    if not declaration:
         return []
-    return layout.inside(join(posixpath.dirname(manifest), module[len(own[1]) + 1 :]), (".go",))
+    prefix = f"{declaration[1]}/"
+    if not f"{module}/".startswith(prefix):
+        return []
+    folder = join(posixpath.dirname(manifest), module[len(prefix) :])
+    return files.in_folder(folder, (".go",))
 
 
 GO = Language(
-    "go",
-    (".go",),
-    "tree_sitter_go.language",
-    _QUERY,
-    _read_import,
-    _locate,
+    family="go",
+    extensions=(".go",),
+    grammar="tree_sitter_go.language",
+    query=_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     scope="folder",
-    builtins=words("""
+    builtins=word_set("""
         _ any append bool byte cap clear close comparable copy delete error float64 init int int32 int64 len
         main make max min new panic print println recover rune string uint uint32 uint64
     """),

@@ -8,10 +8,10 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from reviewers.graph.facts import EVERYTHING, Import
-from reviewers.graph.language import Language, field, text_of, words
-from reviewers.graph.layout import Layout, join
+from reviewers.graph.languages.language import Language, field_text, text_of, word_set
+from reviewers.graph.layout import FileIndex, join
 
-_QUERY = """
+_SHARED_QUERY = """
 (function_declaration name: (_) @name) @function
 (generator_function_declaration name: (_) @name) @function
 (method_definition name: (_) @name) @function
@@ -22,8 +22,8 @@ _QUERY = """
 (export_statement) @export
 ((variable_declarator value: (call_expression function: (identifier) @_f)) @import (#eq? @_f "require"))
 """
-_FIELDS = "(field_definition property: (_) @name) @value"
-_TYPES = """
+_JAVASCRIPT_QUERY = "(field_definition property: (_) @name) @value"
+_TYPESCRIPT_QUERY = """
 (function_signature name: (_) @name) @function
 (method_signature name: (_) @name) @function
 (abstract_method_signature name: (_) @name) @function
@@ -34,72 +34,98 @@ _TYPES = """
 (internal_module name: (identifier) @name) @type
 (public_field_definition name: (_) @name) @value
 """
-_ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
+_SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 _CONFIGS = ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json")
 _CLAUSES = ("import_clause", "named_imports", "export_clause", "object_pattern")
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    if node.type != "variable_declarator":
-        module = field(node, "source")[1:-1]
-        if module or any(child.type == "export_clause" for child in node.children):
-            yield from list(_names(node, module)) or [Import(module)]
-    elif required := re.fullmatch(r"""require\(['"]([^'"]+)['"]\)""", field(node, "value")):
-        target = node.children[0]
-        whole = Import(required[1], "", text_of(target))
-        yield from [whole] if target.type == "identifier" else _names(target, required[1])
+    if node.type == "variable_declarator":
+        yield from _read_require(node)
+        return
+    module = field_text(node, "source")[1:-1]
+    if module or any(child.type == "export_clause" for child in node.children):
+        names = list(_read_names(node, module))
+        yield from names or [Import(module)]
 
 
-def _names(node: Node, module: str) -> Iterator[Import]:
+def _read_require(declarator: Node) -> Iterator[Import]:
+    """Read `const a = require("module")` or `const { a, b } = require("module")`."""
+    call = re.fullmatch(r"""require\(['"]([^'"]+)['"]\)""", field_text(declarator, "value"))
+    if not call:
+        return
+    module = call[1]
+    target = declarator.children[0]
+    if target.type == "identifier":
+        yield Import(module, alias=text_of(target))
+    else:
+        yield from _read_names(target, module)
+
+
+def _read_names(node: Node, module: str) -> Iterator[Import]:
     for child in node.children:
         if child.type in _CLAUSES:
-            yield from _names(child, module)
+            yield from _read_names(child, module)
         elif child.type == "*":
             yield Import(module, EVERYTHING)
         elif child.type == "identifier":
-            yield Import(module, "default", text_of(child))
+            yield Import(module, "default", alias=text_of(child))
         elif child.type.startswith("namespace_"):
-            yield Import(module, "", text_of(child.children[-1]))
+            yield Import(module, alias=text_of(child.children[-1]))
         elif child.type.endswith(("_specifier", "pair_pattern", "identifier_pattern")):
-            name = field(child, "name") or field(child, "key") or text_of(child)
-            yield Import(module, name, field(child, "alias") or field(child, "value") or name)
+            name = field_text(child, "name") or field_text(child, "key") or text_of(child)
+            alias = field_text(child, "alias") or field_text(child, "value") or name
+            yield Import(module, name, alias)
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
-    for place in _places(layout, importer, module):
-        bare = re.sub(r"\.[cm]?jsx?$", "", place)  # TypeScript imports `a.ts` as `a.js`
-        files = (f"{start}{ending}" for start in (bare, join(place, "index")) for ending in _ENDINGS)
-        if found := layout.existing(*dict.fromkeys((place, *files))):
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
+    for target in _possible_targets(files, importer, module):
+        bare = re.sub(r"\.[cm]?jsx?$", "", target)  # TypeScript imports `a.ts` as `a.js`
+        index = join(target, "index")
+        with_suffixes = [start + suffix for start in (bare, index) for suffix in _SUFFIXES]
+        if found := files.existing(*dict.fromkeys([target, *with_suffixes])):
             return found
     return []
 
 
-def _places(layout: Layout, importer: str, module: str) -> Iterator[str]:
+def _possible_targets(files: FileIndex, importer: str, module: str) -> Iterator[str]:
+    """The paths that a module may stand for, perhaps without their extension."""
     if module.startswith("."):
         yield join(posixpath.dirname(importer), module)
-        return
-    for config in layout.above(importer, *_CONFIGS):
-        text = layout.text(config)
-        base = re.search(r'"baseUrl"\s*:\s*"([^"]*)"', text)
-        root = join(posixpath.dirname(config), base[1] if base else "")
+    else:
+        yield from _path_alias_targets(files, importer, module)
+        yield from _workspace_targets(files, importer, module)
+
+
+def _path_alias_targets(files: FileIndex, importer: str, module: str) -> Iterator[str]:
+    """Apply the `paths` of the tsconfig files above the importer."""
+    for config in files.above(importer, *_CONFIGS):
+        text = files.text(config)
+        base_url = re.search(r'"baseUrl"\s*:\s*"([^"]*)"', text)
+        root = join(posixpath.dirname(config), base_url[1] if base_url else "")
         for alias, star, target in re.findall(r'"([^"*]+)(\*?)"\s*:\s*\[\s*"([^"]+)"', text):
-            if module.startswith(alias) if star else module == alias:
+            applies = module.startswith(alias) if star else module == alias
+            if applies:
                 yield join(root, target.replace("*", module.removeprefix(alias)))
-    for manifest in layout.ending_in(f"{posixpath.basename(module)}/package.json", importer):
-        if re.search(rf'"name"\s*:\s*"{re.escape(module)}"', layout.text(manifest)):
+
+
+def _workspace_targets(files: FileIndex, importer: str, module: str) -> Iterator[str]:
+    """The `src` folder of each package in the repository that has this name."""
+    for manifest in files.ending_in(f"{posixpath.basename(module)}/package.json", importer):
+        if re.search(rf'"name"\s*:\s*"{re.escape(module)}"', files.text(manifest)):
             yield join(posixpath.dirname(manifest), "src")
 
 
 JAVASCRIPT = Language(
-    "javascript",
-    (".js", ".jsx", ".mjs", ".cjs"),
-    "tree_sitter_javascript.language",
-    _QUERY + _FIELDS,
-    _read_import,
-    _locate,
+    family="javascript",
+    extensions=(".js", ".jsx", ".mjs", ".cjs"),
+    grammar="tree_sitter_javascript.language",
+    query=_SHARED_QUERY + _JAVASCRIPT_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     separators=(".", "?."),
     wrappers=("export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration"),
-    builtins=words("""
+    builtins=word_set("""
         AbortController Array Awaited Blob Buffer Element Error Event EventTarget File FormData Headers Map
         Node NoInfer Object Omit Promise ReadableStream Record Request Response Set Symbol TextDecoder
         TextEncoder URL URLSearchParams WebSocket Worker __dirname __filename atob btoa console crypto
@@ -116,7 +142,7 @@ TYPESCRIPT = replace(
     JAVASCRIPT,
     extensions=(".ts", ".mts", ".cts"),
     grammar="tree_sitter_typescript.language_typescript",
-    query=_QUERY + _TYPES,
+    query=_SHARED_QUERY + _TYPESCRIPT_QUERY,
     arity="exact",
 )
 TSX = replace(TYPESCRIPT, extensions=(".tsx",), grammar="tree_sitter_typescript.language_tsx")

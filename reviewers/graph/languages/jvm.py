@@ -7,10 +7,10 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from reviewers.graph.facts import EVERYTHING, Import
-from reviewers.graph.language import Language, import_of, text_of, words
-from reviewers.graph.layout import Layout
+from reviewers.graph.languages.language import Language, import_from_path, text_of, word_set
+from reviewers.graph.layout import FileIndex
 
-_JAVA = """
+_JAVA_QUERY = """
 (method_declaration name: (_) @name) @function
 (constructor_declaration name: (_) @name) @function
 (class_declaration name: (_) @name) @type
@@ -23,7 +23,7 @@ _JAVA = """
 (enum_constant name: (_) @name) @value
 [(import_declaration) (package_declaration)] @import
 """
-_KOTLIN = """
+_KOTLIN_QUERY = """
 (function_declaration name: (_) @name) @function
 (class_declaration name: (_) @name) @type
 (object_declaration name: (_) @name) @type
@@ -36,37 +36,39 @@ _KOTLIN = """
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    if package := re.match(r"package\s+([\w.]+)", text_of(node)):  # its other folders are in scope too
+    text = text_of(node)
+    if package := re.match(r"package\s+([\w.]+)", text):  # the package's other folders are in scope too
         yield Import(package[1], EVERYTHING)
-    elif found := re.match(r"import\s+(?:static\s+)?([\w.*]+)(?:\s+as\s+(\w+))?", text_of(node)):
-        item = import_of(found[1], ".", found[2])
-        yield item._replace(alias="") if item.name == EVERYTHING else item
+    elif statement := re.match(r"import\s+(?:static\s+)?([\w.*]+)(?:\s+as\s+(\w+))?", text):
+        path, alias = statement.groups(default="")
+        yield import_from_path(path, ".", alias)
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
-    """A package is every folder of its name, under any source root."""
-    return layout.under_any(module.replace(".", "/"), (".java", ".kt"), importer)
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
+    """Find a package's files: those of every folder of its name, under any source root."""
+    return files.in_folders_ending_in(module.replace(".", "/"), (".java", ".kt"), importer)
 
 
 JAVA = Language(
-    "jvm",
-    (".java",),
-    "tree_sitter_java.language",
-    _JAVA,
-    _read_import,
-    _locate,
+    family="jvm",
+    extensions=(".java",),
+    grammar="tree_sitter_java.language",
+    query=_JAVA_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     scope="folder",
     separators=(".", "::"),
     implicit_self=True,
-    builtins=words("Deprecated Exception Integer Object Override Record String System Thread"),
+    builtins=word_set("Deprecated Exception Integer Object Override Record String System Thread"),
     trusted_grammar=True,
 )
 KOTLIN = replace(
     JAVA,
     extensions=(".kt", ".kts"),
     grammar="tree_sitter_kotlin.language",
-    query=_KOTLIN,
+    query=_KOTLIN_QUERY,
     separators=(".", "?.", "::"),
-    defines_anything="",  # any bare name may be a member of an implicit receiver, or in the standard library
+    # Every file matches: any bare name may be a member of an implicit receiver, or in the standard library.
+    defines_anything="",
     trusted_grammar=False,
 )

@@ -1,10 +1,13 @@
+"""PHP."""
+
+import posixpath
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from reviewers.graph.facts import Import
-from reviewers.graph.language import Language, field, import_of, text_of
-from reviewers.graph.layout import Layout
+from reviewers.graph.languages.language import Language, field_text, import_from_path, text_of
+from reviewers.graph.layout import FileIndex
 
 _QUERY = """
 (function_definition name: (_) @name) @function
@@ -21,36 +24,39 @@ _QUERY = """
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    group = node.child_by_field_name("body")
+    group = node.child_by_field_name("body")  # the braces of `use A\{B, C}`
     prefix = f"{text_of(node.named_children[0])}\\" if group else ""
     for clause in (group or node).named_children:
         if clause.type == "namespace_use_clause":
-            path = (prefix + text_of(clause.named_children[0])).lstrip("\\")
-            yield import_of(path, "\\", field(clause, "alias"))
+            path = prefix + text_of(clause.named_children[0])
+            yield import_from_path(path.lstrip("\\"), "\\", field_text(clause, "alias"))
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
-    """Autoloading maps a namespace's first parts to any folder, so the file must confirm a guess."""
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
+    """Find a namespace's files.
+
+    Autoloading maps a namespace's first parts to any folder. So the folder is a guess, which one of its
+    files must confirm by declaring the namespace.
+    """
     parts = module.split("\\")
     tails = ["/".join(parts[skipped:]) for skipped in range(len(parts))]
+    declaration = f"namespace {module};"
     for tail in (*tails, "src", "app", "lib"):
-        files = layout.under_any(tail, (".php",), importer)
-        folders = {path.rpartition("/")[0]: path for path in files}
-        confirmed = {
-            folder for folder, path in folders.items() if f"namespace {module};" in layout.text(path)
-        }
+        paths = files.in_folders_ending_in(tail, (".php",), importer)
+        sample_by_folder = {posixpath.dirname(path): path for path in paths}
+        confirmed = {folder for folder, path in sample_by_folder.items() if declaration in files.text(path)}
         if confirmed:
-            return [path for path in files if path.rpartition("/")[0] in confirmed]
+            return [path for path in paths if posixpath.dirname(path) in confirmed]
     return []
 
 
 PHP = Language(
-    "php",
-    (".php",),
-    "tree_sitter_php.language_php",
-    _QUERY,
-    _read_import,
-    _locate,
+    family="php",
+    extensions=(".php",),
+    grammar="tree_sitter_php.language_php",
+    query=_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     scope="program",
     separators=("\\", "->", "?->", "::"),
     defines_anything=r"\b(__call|__callStatic|__get|class_alias)\(",

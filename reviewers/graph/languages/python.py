@@ -1,3 +1,5 @@
+"""Python."""
+
 import builtins
 import posixpath
 import sys
@@ -6,8 +8,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewers.graph.facts import EVERYTHING, Import
-from reviewers.graph.language import Language, field, text_of
-from reviewers.graph.layout import Layout, join
+from reviewers.graph.languages.language import Language, field_text, text_of
+from reviewers.graph.layout import FileIndex, join
 
 _QUERY = """
 (function_definition name: (_) @name) @function
@@ -16,43 +18,53 @@ _QUERY = """
 (assignment left: (identifier) @name) @value
 [(import_statement) (import_from_statement)] @import
 """
-_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+_SUFFIXES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    module = field(node, "module_name")
+    from_module = field_text(node, "module_name")
     if any(child.type == "wildcard_import" for child in node.children):
-        yield Import(module, EVERYTHING)
+        yield Import(from_module, EVERYTHING)
     for item in node.children_by_field_name("name"):
-        name = field(item, "name") or text_of(item)
-        alias = field(item, "alias") or name
-        yield Import(module, name, alias) if module else Import(name, "", alias)
+        name = field_text(item, "name") or text_of(item)
+        alias = field_text(item, "alias") or name
+        if from_module:
+            yield Import(from_module, name, alias)
+        else:
+            yield Import(module=name, alias=alias)
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
-    name = module.lstrip(".")
-    tail = name.replace(".", "/")
-    if dots := len(module) - len(name):
-        place = join(posixpath.dirname(importer), "../" * (dots - 1), tail)
-        return layout.existing(*(f"{place}{ending}".lstrip("/") for ending in _ENDINGS))
-    if name.partition(".")[0] in sys.stdlib_module_names:
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
+    if module.startswith("."):
+        return _locate_relative(files, importer, module)
+    if module.partition(".")[0] in sys.stdlib_module_names:
         return []
-    for ending in _ENDINGS:
-        for path in layout.ending_in(tail + ending, importer):
-            root = path.removesuffix(tail + ending)
-            on_search_path = importer.startswith(root) or root.endswith(("src/", "lib/")) or "." in name
-            if on_search_path and not (root and layout.existing(f"{root}__init__.py")):
+    for suffix in _SUFFIXES:
+        tail = module.replace(".", "/") + suffix
+        for path in files.ending_in(tail, importer):
+            # The folder that would have to be on the search path. It cannot be a package itself.
+            root = path.removesuffix(tail)
+            is_plausible = importer.startswith(root) or root.endswith(("src/", "lib/")) or "." in module
+            is_package = bool(root and files.existing(f"{root}__init__.py"))
+            if is_plausible and not is_package:
                 return [path]
     return []
 
 
+def _locate_relative(files: FileIndex, importer: str, module: str) -> list[str]:
+    name = module.lstrip(".")
+    levels_up = len(module) - len(name) - 1
+    target = join(posixpath.dirname(importer), "../" * levels_up, name.replace(".", "/"))
+    return files.existing(*(f"{target}{suffix}".lstrip("/") for suffix in _SUFFIXES))
+
+
 PYTHON = Language(
-    "python",
-    (".py", ".pyi"),
-    "tree_sitter_python.language",
-    _QUERY,
-    _read_import,
-    _locate,
+    family="python",
+    extensions=(".py", ".pyi"),
+    grammar="tree_sitter_python.language",
+    query=_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     wrappers=("decorated_definition",),
     builtins=frozenset(dir(builtins)) | {"__file__", "__path__"},
     defines_anything=r"\ndef __getattr__|\b(globals|locals|vars)\(\)|sys\.modules\[|\bexec\(|__path__",

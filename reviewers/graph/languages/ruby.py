@@ -1,3 +1,5 @@
+"""Ruby."""
+
 import posixpath
 import re
 from collections.abc import Iterator
@@ -5,8 +7,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reviewers.graph.facts import Import
-from reviewers.graph.language import Language, text_of
-from reviewers.graph.layout import Layout, join
+from reviewers.graph.languages.language import Language, text_of
+from reviewers.graph.layout import FileIndex, join
 
 _QUERY = """
 (method name: (_) @name) @function
@@ -19,23 +21,26 @@ _QUERY = """
 
 
 def _read_import(node: Node) -> Iterator[Import]:
-    if found := re.fullmatch(r"""require(_relative)?[ (]+['"]([\w./-]+)['"]\)?""", text_of(node)):
-        yield Import(("./" if found[1] else "") + found[2].removesuffix(".rb"))
+    call = re.fullmatch(r"""require(_relative)?[ (]+['"]([\w./-]+)['"]\)?""", text_of(node))
+    if call:
+        relative, path = call.groups()
+        module = path.removesuffix(".rb")
+        yield Import(f"./{module}" if relative else module)
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
     if module.startswith("."):
-        return layout.existing(join(posixpath.dirname(importer), f"{module}.rb"))
-    return layout.ending_in(f"lib/{module}.rb", importer)[:1]
+        return files.existing(join(posixpath.dirname(importer), f"{module}.rb"))
+    return files.ending_in(f"lib/{module}.rb", importer)[:1]
 
 
 RUBY = Language(
-    "ruby",
-    (".rb", ".rake"),
-    "tree_sitter_ruby.language",
-    _QUERY,
-    _read_import,
-    _locate,
+    family="ruby",
+    extensions=(".rb", ".rake"),
+    grammar="tree_sitter_ruby.language",
+    query=_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     scope="program",
     separators=("::", ".", "&."),
     implicit_self=True,

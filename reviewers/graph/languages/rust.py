@@ -1,11 +1,13 @@
+"""Rust."""
+
 import posixpath
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import EVERYTHING, Import
-from reviewers.graph.language import Language, field, import_of, text_of, words
-from reviewers.graph.layout import Layout, join, stem
+from reviewers.graph.facts import Import
+from reviewers.graph.languages.language import Language, field_text, import_from_path, text_of, word_set
+from reviewers.graph.layout import FileIndex, join, stem
 
 _QUERY = """
 (function_item name: (_) @name) @function
@@ -22,61 +24,72 @@ _QUERY = """
 (impl_item type: (_) @name) @extension
 [(use_declaration) (mod_item !body)] @import
 """
-_FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
+_FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")  # each stands for its folder
+_AS_FOLDER = {"self": ".", "super": ".."}
 
 
 def _read_import(node: Node) -> Iterator[Import]:
     if node.type == "mod_item":
-        yield Import(f"self::{field(node, 'name')}", "", field(node, "name"))
+        name = field_text(node, "name")
+        yield Import(f"self::{name}", alias=name)
+    # `use a::{b, c::{d, e}}` nests, so each item waits here with the path that leads to it.
     pending = [("", item) for item in node.children_by_field_name("argument")]
     while pending:
         prefix, item = pending.pop()
         if item.type == "scoped_use_list":
-            pending.append((f"{prefix}{field(item, 'path')}::", item.children[-1]))
+            pending.append((f"{prefix}{field_text(item, 'path')}::", item.children[-1]))
         elif item.type == "use_list":
             pending += [(prefix, child) for child in item.named_children if not child.is_extra]
+        elif item.type == "scoped_identifier":
+            yield import_from_path(prefix + text_of(item), "::")
         else:
-            path = (prefix + (field(item, "path") or text_of(item))).removesuffix("::self")
-            if item.type == "scoped_identifier":
-                path = prefix + text_of(item)
-            found = import_of(path, "::", field(item, "alias"))
-            yield found._replace(alias="") if found.name == EVERYTHING else found
+            path = prefix + (field_text(item, "path") or text_of(item))
+            yield import_from_path(path.removesuffix("::self"), "::", field_text(item, "alias"))
 
 
-def _locate(layout: Layout, importer: str, module: str) -> list[str]:
+def _locate(files: FileIndex, importer: str, module: str) -> list[str]:
     first, *rest = module.split("::")
-    named_for_folder = posixpath.basename(importer) in _FOLDER_MODULES
-    here = posixpath.dirname(importer) if named_for_folder else importer.removesuffix(".rs")
     if first == "crate":
-        root = next(layout.above(importer, "lib.rs", "main.rs"), importer)
-        return _files(layout, join(posixpath.dirname(root), *rest))
-    parts = ({"self": ".", "super": ".."}.get(part, part) for part in (first, *rest))
-    found = _files(layout, join(here, *parts))
+        crate_root = next(files.above(importer, "lib.rs", "main.rs"), importer)
+        return _module_files(files, posixpath.dirname(crate_root), rest)
+
+    relative_parts = [_AS_FOLDER.get(part, part) for part in (first, *rest)]
+    found = _module_files(files, _submodule_folder(importer), relative_parts)
     if module == "super":  # inside `mod tests { … }` that is this very file
         return [*found, importer]
     if found or first in ("self", "super", "std", "core", "alloc"):
         return found
-    for folder in (first, first.replace("_", "-")):
-        for root in layout.ending_in(f"{folder}/src/lib.rs", importer):
-            return _files(layout, join(posixpath.dirname(root), *rest))
+
+    for crate in (first, first.replace("_", "-")):  # another crate of the workspace
+        if crate_roots := files.ending_in(f"{crate}/src/lib.rs", importer):
+            return _module_files(files, posixpath.dirname(crate_roots[0]), rest)
     return []
 
 
-def _files(layout: Layout, place: str) -> list[str]:
-    if f"{stem(place)}.rs" in _FOLDER_MODULES:
+def _submodule_folder(path: str) -> str:
+    """The folder that holds a file's submodules."""
+    if posixpath.basename(path) in _FOLDER_MODULES:
+        return posixpath.dirname(path)
+    return path.removesuffix(".rs")
+
+
+def _module_files(files: FileIndex, folder: str, parts: list[str]) -> list[str]:
+    """The files of the module that these parts name, starting from a folder."""
+    target = join(folder, *parts)
+    if f"{stem(target)}.rs" in _FOLDER_MODULES:
         return []
-    return layout.existing(f"{place}.rs", *(join(place, name) for name in _FOLDER_MODULES))
+    return files.existing(f"{target}.rs", *(join(target, name) for name in _FOLDER_MODULES))
 
 
 RUST = Language(
-    "rust",
-    (".rs",),
-    "tree_sitter_rust.language",
-    _QUERY,
-    _read_import,
-    _locate,
+    family="rust",
+    extensions=(".rs",),
+    grammar="tree_sitter_rust.language",
+    query=_QUERY,
+    read_import=_read_import,
+    locate=_locate,
     separators=("::", "."),
-    builtins=words("""
+    builtins=word_set("""
         _ AsMut AsRef Box Clone Default Err From FromIterator Future Into IntoFuture Iterator None Ok Option
         Result Some String TryFrom TryInto Vec align_of align_of_val drop size_of size_of_val
     """),
