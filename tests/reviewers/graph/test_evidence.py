@@ -1,3 +1,5 @@
+"""Which code is shown beside a diff, and that it stays within its budget."""
+
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +12,8 @@ from tests.reviewers.graph.samples import PROJECTS
 PYTHON = PROJECTS["python"]
 
 
-def function(name, lines):
+def python_function(name, lines):
+    """A function with so many lines in its body, each of them different."""
     return f"def {name}():\n" + "".join(f"    step_{n} = {n}\n" for n in range(lines))
 
 
@@ -19,46 +22,16 @@ def evidence_for(graph, budget=2000):
 
 
 def lines_in(snippets):
-    return [(s.path, line) for s in snippets for line in range(s.start, s.end + 1)]
+    return [(snippet.path, line) for snippet in snippets for line in range(snippet.start, snippet.end + 1)]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "why"),
-    [
-        ("def ", "async def ", "async changed"),
-        ("id + 1", "None", "return changed"),
-        ("    return", "    if id: raise KeyError\n    return", "errors changed"),
-        ("    return", "    guard.acquire()\n    return", "locking changed"),
-        (PYTHON.definition, "x = 1\n", "removed"),
-    ],
-)
-def test_the_plan_says_why_a_symbol_is_at_risk(graph_of, old, new, why):
-    [risk] = impact_plan(graph_of(PYTHON.files, PYTHON.edited(old, new)))
-    assert why in risk.why
-
-
-def test_new_symbols_and_harmless_edits_are_not_risks(graph_of):
-    after = {
-        PYTHON.library: PYTHON.definition.replace("    return", "    log(id)\n    return")
-        + function("new", 1)
-    }
-    assert impact_plan(graph_of(PYTHON.files, after)) == ()
-
-
-def test_a_broken_contract_outranks_many_callers(graph_of):
-    users = {f"use{n}.py": "from lib import busy\nbusy()\n" for n in range(5)}
-    before = {**users, "lib.py": function("busy", 1) + "def rare(a): ...\nrare(1)\n"}
-
-    plan = impact_plan(graph_of(before, {"lib.py": function("busy", 2) + "def rare(): ...\nrare()\n"}))
-
-    assert [(risk.symbol, risk.why) for risk in plan] == [
-        ("rare", ("signature changed",)),
-        ("busy", ("many callers",)),
-    ]
+def tokens_of(graph, snippet):
+    lines = graph.change.lines(snippet.path)[snippet.start - 1 : snippet.end]
+    return tokens_in(numbered(lines, snippet.start))
 
 
 def test_the_enclosing_function_is_shown_around_the_hunk_and_only_once(graph_of):
-    text = function("work", 30)
+    text = python_function("work", 30)
     graph = graph_of({"a.py": text}, {"a.py": text.replace("= 15", "= 0")})
 
     in_diff = [("a.py", row.new) for row in graph.change.files[0].rows(" +")]
@@ -67,18 +40,14 @@ def test_the_enclosing_function_is_shown_around_the_hunk_and_only_once(graph_of)
 
 
 def test_huge_functions_share_the_budget_and_stay_within_it(graph_of):
-    text = function("work", 900)
-    graph = graph_of(
-        dict.fromkeys(["a.py", "b.py"], text), dict.fromkeys(["a.py", "b.py"], text.replace("= 450", "= 0"))
-    )
+    text = python_function("work", 900)
+    edited = text.replace("= 450", "= 0")
+    graph = graph_of({"a.py": text, "b.py": text}, {"a.py": edited, "b.py": edited})
 
-    evidence = evidence_for(graph, 400)
+    evidence = evidence_for(graph, budget=400)
 
     assert {(path, line) for path in ("a.py", "b.py") for line in (1, 445, 460)} <= set(lines_in(evidence))
-    assert (
-        sum(tokens_in(numbered(graph.change.lines(s.path)[s.start - 1 : s.end], s.start)) for s in evidence)
-        <= 400
-    )
+    assert sum(tokens_of(graph, snippet) for snippet in evidence) <= 400
 
 
 def test_tests_and_the_overridden_method_are_shown(graph_of):
@@ -99,9 +68,9 @@ def test_a_common_method_name_is_not_guessed_at(graph_of):
 
 def test_a_language_without_a_grammar_falls_back_to_words(graph_of):
     graph = graph_of({"a.zig": "fn fetchUser() void {}\n"}, {"b.zig": "fetchUser();\n"})
-    assert [(s.path, s.why) for s in evidence_for(graph)] == [
-        ("a.zig", "mentions fetchUser (matched by name only)")
-    ]
+    [snippet] = evidence_for(graph)
+    assert snippet.path == "a.zig"
+    assert snippet.why == "mentions fetchUser (matched by name only)"
 
 
 def test_ignored_files_are_never_named(graph_of):

@@ -1,3 +1,5 @@
+"""What must work in every language, tried on each one's project in samples.py."""
+
 import pytest
 
 from reviewers.graph.evidence import gather_evidence
@@ -13,14 +15,18 @@ def test_a_changed_signature_is_a_risk_and_its_caller_is_evidence(graph_of, lang
     project = PROJECTS[language]
     graph = graph_of(project.files, project.edited(project.parameter, project.more_parameters))
 
-    [risk] = plan = impact_plan(graph)
-    evidence = gather_evidence(graph, plan, graph.change.reviewable, 1000)
+    plan = impact_plan(graph)
+    evidence = gather_evidence(graph, plan, graph.change.reviewable, budget_tokens=1000)
 
-    assert risk.symbol.endswith("fetch_user")
-    assert (risk.why, risk.related) == (("signature changed",), (project.caller,))
+    [impact] = plan
+    assert impact.symbol.endswith("fetch_user")
+    assert impact.why == ("signature changed",)
+    assert impact.related == (project.caller,)
     [why] = [snippet.why for snippet in evidence if snippet.path == project.caller]
-    by_name = language in ("c", "cpp", "csharp", "ruby")
-    assert why == "calls fetch_user" + " (matched by name only)" * by_name
+    if language in ("c", "cpp", "csharp", "ruby"):
+        assert why == "calls fetch_user (matched by name only)"
+    else:
+        assert why == "calls fetch_user"
 
 
 @every_language
@@ -28,24 +34,27 @@ def test_a_new_call_brings_the_definition(graph_of, language):
     project = PROJECTS[language]
     graph = graph_of(project.files, {project.caller: project.call.replace("(7)", "(8)")})
 
-    evidence = gather_evidence(graph, (), graph.change.reviewable, 1000)
+    evidence = gather_evidence(graph, (), graph.change.reviewable, budget_tokens=1000)
 
-    shown = [graph.change.lines(s.path)[s.start - 1 : s.end] for s in evidence if s.path == project.library]
-    assert any("id + 1" in line for lines in shown for line in lines)
+    library = graph.change.lines(project.library)
+    snippets = [snippet for snippet in evidence if snippet.path == project.library]
+    shown = [line for snippet in snippets for line in library[snippet.start - 1 : snippet.end]]
+    assert any("id + 1" in line for line in shown)
 
 
 @every_language
 def test_a_rename_that_forgets_a_caller_is_reported(checked, language):
     project = PROJECTS[language]
 
-    findings, leads = checked(project.files, project.edited("fetch_user", "load_user"))
+    findings, hints = checked(project.files, project.edited("fetch_user", "load_user"))
 
     if language == "kotlin":
         assert not findings
-        assert project.call_site in leads[0].text
+        assert project.call_site in hints[0].text
         return
     [finding] = findings
-    assert (finding.path, finding.side) == (project.library, "LEFT")
+    assert finding.path == project.library
+    assert finding.side == "LEFT"
     assert "fetch_user" in finding.code
     assert "renamed to `load_user`" in finding.title
     assert project.call_site in finding.body
@@ -64,7 +73,8 @@ def test_a_call_that_no_longer_fits_is_reported(checked, language):
 
     [finding], _ = checked(project.files, project.edited(project.parameter, project.more_parameters))
 
-    assert (finding.path, finding.side) == (project.library, "RIGHT")
+    assert finding.path == project.library
+    assert finding.side == "RIGHT"
     assert "tenant" in finding.code
     assert f"`{project.call_site}` does not pass `tenant`" in finding.body
 
