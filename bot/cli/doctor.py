@@ -1,23 +1,35 @@
-"""`linepin doctor`."""
+"""`linepin doctor`: check the setup, and say how to fix each problem."""
 
 from argparse import Namespace
 
 from bot.settings.engine import load
 from bot.settings.operations import OperationSettings
-from bot.setup.app_checkup import check_app
-from bot.setup.checkup import check_database, check_git, check_models
+from bot.setup.doctor.diagnosis import Diagnosis
+from bot.setup.doctor.github import check_app
+from bot.setup.doctor.machine import check_database, check_git, check_models
 from reviewers.base.text import count, printable
 
-_LEVEL, _SUBJECT = 6, 15  # the columns' widths
+_LEVEL_WIDTH = 6
+_SUBJECT_WIDTH = 15
 
 
 async def run(arguments: Namespace) -> int:
-    settings, problems = load(OperationSettings), 0
+    settings = load(OperationSettings)
+    problems = 0
     for check in (check_app(), check_git(), check_database(settings), check_models(settings)):
-        async for found in check:
-            print(f"{found.level:{_LEVEL}}{found.subject:{_SUBJECT}}{printable(found.finding)}", flush=True)
-            if found.mend:
-                print(f"{'':{_LEVEL + _SUBJECT}}{printable(found.mend)}")
-            problems += found.level == "FAIL"
-    print(f"\n{count(problems, 'problem')} to mend." if problems else "\nLinepin is ready.")
-    return 1 if problems else 0
+        async for diagnosis in check:
+            _print_diagnosis(diagnosis)
+            if diagnosis.level == "FAIL":
+                problems += 1
+    if problems:
+        print(f"\n{count(problems, 'problem')} to fix.")
+        return 1
+    print("\nLinepin is ready.")
+    return 0
+
+
+def _print_diagnosis(diagnosis: Diagnosis) -> None:
+    label = diagnosis.level.ljust(_LEVEL_WIDTH) + diagnosis.subject.ljust(_SUBJECT_WIDTH)
+    print(label + printable(diagnosis.message), flush=True)
+    if diagnosis.fix:
+        print(" " * len(label) + printable(diagnosis.fix))

@@ -1,0 +1,1 @@
+"""Getting a server ready: the pages that create its App, and the checks of `linepin doctor`."""

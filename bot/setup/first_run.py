@@ -1,8 +1,9 @@
-"""A server that has no App yet serves the setup pages, and nothing else, until it has one."""
+"""A server's first start: it serves the setup pages, and nothing else, until it has an App."""
 
 import socket
 import sys
 import tempfile
+from pathlib import Path
 
 import uvicorn
 
@@ -13,38 +14,43 @@ from reviewers.base.errors import InputError
 
 
 async def ensure_credentials(listener: socket.socket) -> None:
+    """Return once the App's credentials exist, serving the setup pages on `listener` if they do not yet."""
     settings = load(SetupSettings)
     if settings.has_credentials:
         return
-    # Whatever would stop the server should do so before an App is created for it.
+    # A setting that would stop the server should do so before an App is created for it.
     settings.model_specs()
-    _ensure_writable(settings)
+    _ensure_writable(settings.data_dir.expanduser())
 
     def finish(install_url: str) -> None:
         print(f"The App is created. Install it on your repositories:\n\n  {install_url}\n", file=sys.stderr)
         server.should_exit = True
 
-    wizard = Wizard(settings, finish)
+    wizard = Wizard(settings, on_finish=finish)
     config = uvicorn.Config(wizard.app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)
     server = uvicorn.Server(config)
-    link = f"{settings.address or _own_address(listener)}/setup?key={wizard.key}"
+    server_url = settings.address or _local_url(listener)
+    link = f"{server_url}/setup?key={wizard.key}"
     print(f"Linepin has no GitHub App yet. Open this one-time link:\n\n  {link}\n", file=sys.stderr)
-    # uvicorn closes the socket that it is given. On ours, callers queue up for the real server.
+    # uvicorn closes its socket, so it gets a copy. On the original, callers wait for the real server.
     await server.serve([listener.dup()])
     if not wizard.finished:
         raise SystemExit(0)  # a signal stopped it
 
 
-def _ensure_writable(settings: SetupSettings) -> None:
-    folder = settings.data_dir.expanduser()
+def _ensure_writable(data_dir: Path) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        tempfile.TemporaryFile(dir=folder).close()
+        data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        tempfile.TemporaryFile(dir=data_dir).close()
     except OSError as error:
-        raise InputError(f"LINEPIN_DATA_DIR: cannot write to {folder}: {error.strerror}") from error
+        raise InputError(f"LINEPIN_DATA_DIR: cannot write to {data_dir}: {error.strerror}") from error
 
 
-def _own_address(listener: socket.socket) -> str:
+def _local_url(listener: socket.socket) -> str:
+    """The URL by which a browser on this machine reaches the socket."""
     host, port = listener.getsockname()[:2]
-    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{port}"
+    if host in ("0.0.0.0", "::"):
+        host = "localhost"
+    elif ":" in host:  # IPv6
+        host = f"[{host}]"
+    return f"http://{host}:{port}"

@@ -1,3 +1,5 @@
+"""`linepin doctor`, with one thing after another broken."""
+
 import re
 
 import pytest
@@ -19,7 +21,7 @@ def healthy(github, repo, model, environment):
 
 
 def failures(ran):
-    """Each failed check's finding and mend, by subject."""
+    """Each failed check's message and fix, by subject."""
     assert ran.status == 1, ran.err
     return dict(re.findall(r"^FAIL +(\w+) +(.*\n +\S.*)", ran.out, re.MULTILINE))
 
@@ -29,7 +31,8 @@ def test_a_sound_setup_passes_and_each_model_is_called(linepin, model, environme
 
     ran = linepin("doctor")
 
-    assert ran.status == 0 and {line[:4] for line in ran.out.splitlines()[:-2]} == {"ok  "}
+    assert ran.status == 0
+    assert {line[:4] for line in ran.out.splitlines()[:-2]} == {"ok  "}
     assert [(r.model, r.tools) for r in model.requests] == [("gpt-4.1", ["answer"]), ("small", ["answer"])]
 
 
@@ -39,7 +42,7 @@ def test_an_app_without_a_webhook_is_not_blamed_on_its_key(linepin, github):
     assert failures(linepin("doctor")).keys() == {"webhook"}
 
 
-def test_every_fault_on_github_is_named_with_its_mend(linepin, github):
+def test_every_fault_on_github_is_named_with_its_fix(linepin, github):
     github.permissions["checks"] = "read"
     github.auth.events.remove("issue_comment")
     github.auth.owner = "acme"
@@ -51,7 +54,8 @@ def test_every_fault_on_github_is_named_with_its_mend(linepin, github):
     assert found.keys() == {"permissions", "events", "deliveries", "installations"}
     assert "checks: write" in found["permissions"]
     assert f"{github.url}/organizations/acme/settings/apps/linepin/permissions" in found["permissions"]
-    assert "issue_comment" in found["events"] and "LINEPIN_WEBHOOK_SECRET" in found["deliveries"]
+    assert "issue_comment" in found["events"]
+    assert "LINEPIN_WEBHOOK_SECRET" in found["deliveries"]
     assert "/installations/new" in found["installations"]
 
 
@@ -62,7 +66,8 @@ def test_an_installation_that_has_not_accepted_a_permission_is_named(linepin, gi
 
     ran = linepin("doctor")
 
-    assert "acme has not accepted contents: write" in ran.out and "suspended on acme" in ran.out
+    assert "acme has not accepted contents: write" in ran.out
+    assert "suspended on acme" in ran.out
 
 
 @pytest.mark.parametrize(
@@ -86,10 +91,10 @@ def test_one_fault_does_not_hide_the_other_checks(linepin, environment, variable
 
     ran = linepin("doctor")
 
-    assert failures(ran).keys() == {subject} and complaint in failures(ran)[subject]
-    assert {"credentials", "git", "database", "model"} <= set(
-        re.findall(r"^\w+ +(\w+)", ran.out, re.MULTILINE)
-    )
+    assert failures(ran).keys() == {subject}
+    assert complaint in failures(ran)[subject]
+    checked = set(re.findall(r"^\w+ +(\w+)", ran.out, re.MULTILINE))
+    assert {"credentials", "git", "database", "model"} <= checked
 
 
 def test_a_damaged_database_is_named(linepin, tmp_path):
@@ -109,4 +114,5 @@ def test_a_model_that_cannot_review_is_named(linepin, model, environment, answer
 
     ran = linepin("doctor")
 
-    assert complaint in failures(ran)["model"] and "hush-hush" not in ran.out
+    assert complaint in failures(ran)["model"]
+    assert "hush-hush" not in ran.out

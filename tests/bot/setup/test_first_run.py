@@ -15,7 +15,8 @@ NO_APP = {"LINEPIN_APP_ID": "", "LINEPIN_PRIVATE_KEY": "", "LINEPIN_WEBHOOK_SECR
 
 
 def test_a_new_server_is_set_up_installed_and_reviews(browser, github, repo, model, tmp_path):  # noqa: F811
-    flow, page = ManifestFlow(github), browser.new_page()
+    flow = ManifestFlow(github)
+    page = browser.new_page()
     with Server(github, tmp_path / "server", **NO_APP, **model.environment) as server:
         github.webhook_url = None
         link = re.search(r"http\S+/setup\S+", server.log.read_text())[0]
@@ -38,7 +39,8 @@ def test_a_new_server_is_set_up_installed_and_reviews(browser, github, repo, mod
         assert httpx.get(link, trust_env=False).status_code == 404
 
         doctor = subprocess.run([LINEPIN, "doctor"], env=server.environment, capture_output=True, text=True)
-        assert doctor.returncode == 0 and "warn" not in doctor.stdout, doctor.stdout
+        assert doctor.returncode == 0, doctor.stdout
+        assert "warn" not in doctor.stdout, doctor.stdout
 
     assert github.permissions["contents"] == "write"
     assert flow.manifest["callback_urls"] == [f"{server.url}/panel/callback"]

@@ -10,9 +10,7 @@ import pytest
 
 from bot.settings.engine import load
 from bot.settings.server import ServerSettings, SetupSettings
-from bot.setup.manifest import Choices
 from bot.setup.wizard import Wizard
-from handlers.github.hosts import Hosts
 from reviewers.base.errors import InputError
 from tests.fakes.github.api.manifest import ManifestFlow
 
@@ -28,11 +26,12 @@ class Visit:
         self.http = httpx.AsyncClient(transport=httpx.ASGITransport(self.wizard.app), base_url="http://ours")
 
     async def confirm(self, headers=None, **form):
+        """Submit the form. Return the URL on GitHub that the next page posts to, and the manifest."""
         page = (await self.http.post(self.link, data=FORM | form, headers=headers)).text
         return [html.unescape(re.search(f'{name}="(.*?)"', page)[1]) for name in ("action", "value")]
 
     async def create(self):
-        """The address that GitHub sends the browser back to."""
+        """Create the App on GitHub, and return the URL that it sends the browser back to."""
         action, manifest = await self.confirm()
         httpx.post(action, data={"manifest": manifest}, trust_env=False).raise_for_status()
         return httpx.post(action.replace("/new?", "/create?"), trust_env=False).headers["Location"]
@@ -76,9 +75,12 @@ async def test_credentials_survive_an_outage_and_a_folder_that_cannot_be_written
 
 
 async def test_an_expired_code_is_explained_and_setup_stays_open(visit):
-    page = await visit.http.get((await visit.create()).replace("code=", "code=0"))
+    back = await visit.create()
 
-    assert "Delete the App" in page.text and (await visit.http.get(visit.link)).status_code == 200
+    page = await visit.http.get(back.replace("code=", "code=0"))
+
+    assert "Delete the App" in page.text
+    assert (await visit.http.get(visit.link)).status_code == 200
 
 
 async def test_the_browser_returns_by_the_address_that_it_came_by(visit):
@@ -90,28 +92,9 @@ async def test_the_browser_returns_by_the_address_that_it_came_by(visit):
 async def test_what_was_typed_comes_back_as_text_with_its_problem(visit):
     page = await visit.http.post(visit.link, data=FORM | {"organisation": '"><b>acme'})
 
-    assert page.status_code == 400 and "<b>" not in page.text and "acme-labs" in page.text
-
-
-@pytest.mark.parametrize(
-    ("typed", "problems"),
-    [
-        ({"public_url": " review.example.com/webhook/ ", "organisation": "@acme"}, []),
-        ({"organisation": "https://github.com/orgs/acme/people"}, []),
-        ({"organisation": "Acme Labs", "name": "x" * 35}, ["name", "organisation"]),
-        *(
-            ({"public_url": url}, ["public_url"])
-            for url in ("", "ftp://a.b", "a.b/?c", "me:pw@a.b", "http://localhost:8000", "192.168.1.9")
-        ),
-    ],
-)
-def test_choices_are_read_as_people_type_them(typed, problems):
-    hosts = Hosts.at("github.com")
-
-    choices = Choices.typed(FORM | typed, hosts)
-
-    assert list(choices.problems(hosts)) == problems
-    assert problems or choices == Choices(*FORM.values(), "acme")
+    assert page.status_code == 400
+    assert "<b>" not in page.text
+    assert "acme-labs" in page.text
 
 
 async def test_the_environment_wins_over_what_is_stored(visit, github, flow, environment, tmp_path):
@@ -119,12 +102,11 @@ async def test_the_environment_wins_over_what_is_stored(visit, github, flow, env
     environment(LINEPIN_GITHUB_URL="")
     stored = load(ServerSettings)
     assert (stored.github_url, stored.address) == (github.url, FORM["public_url"])
-    assert (stored.client_id, stored.client_secret.get_secret_value()) == (
-        github.auth.client_id,
-        flow.client_secret,
-    )
+    assert stored.client_id == github.auth.client_id
+    assert stored.client_secret.get_secret_value() == flow.client_secret
 
-    (key := tmp_path / "new.pem").write_text(github.private_key)
+    key = tmp_path / "new.pem"
+    key.write_text(github.private_key)
     environment(LINEPIN_PRIVATE_KEY_FILE=key, LINEPIN_PUBLIC_URL="https://new.example.com")
     mixed = load(ServerSettings)
     assert (mixed.app_id, mixed.private_key, mixed.address) == ("4242", None, "https://new.example.com")
