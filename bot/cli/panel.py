@@ -1,4 +1,4 @@
-"""`linepin panel`: the stored runs, for whoever holds the link that it prints."""
+"""`linepin panel`: show the stored runs to whoever holds the link that it prints."""
 
 import sys
 from argparse import Namespace
@@ -16,9 +16,10 @@ from bot.store.database import open_database
 async def run(arguments: Namespace) -> int:
     engine = open_database(load(Settings).data_dir)
     with listen("127.0.0.1", arguments.port) as listener:
-        door = LinkAuth(listener.getsockname()[1])
-        app = Starlette(routes=PanelApp(engine, door).routes)
+        auth = LinkAuth(port=listener.getsockname()[1])
+        app = Starlette(routes=PanelApp(engine, auth).routes)
         print("Open this link; it works once. Ctrl-C stops the panel.", file=sys.stderr)
-        print(door.link, flush=True)
-        await uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).serve([listener])
+        print(auth.link, flush=True)
+        config = uvicorn.Config(app, access_log=False, log_level="warning")
+        await uvicorn.Server(config).serve([listener])
     return 0

@@ -12,11 +12,13 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import BaseRoute, Mount, Route
 
 from bot.panel import formats, pages
-from bot.panel.auth import AccessDenied, Auth, Visitor
+from bot.panel.auth import Auth, Visitor
+from bot.panel.errors import PageError
 from bot.panel.records import Records
-from reviewers.base.text import count, printable
+from reviewers.base.text import count
 
-_HERE = Path(__file__).parent
+_TEMPLATES_DIR = Path(__file__).with_name("templates")
+_STATIC_DIR = Path(__file__).with_name("static")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; "
@@ -26,73 +28,77 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_FILTERS = (formats.dollars, formats.compact, formats.duration, formats.moment, formats.date, formats.words)
-Page = Callable[[Request, Records], pages.Values]
 
 
 class PanelApp:
-    def __init__(self, engine: Engine, door: Auth, root: str = "/panel", github: str | None = None) -> None:
-        """`root` is the path that browsers see, which a proxy may have lengthened."""
-        self._engine, self._door, self._root = engine, door, root
+    """The panel's pages, behind one way of letting visitors in.
+
+    `root` is the panel's path as browsers see it, which a proxy may have lengthened.
+    With `github_url`, a run links to its pull request.
+    """
+
+    def __init__(
+        self, engine: Engine, auth: Auth, root: str = "/panel", github_url: str | None = None
+    ) -> None:
+        self._engine = engine
+        self._auth = auth
+        self._root = root
         self._templates = Environment(
-            loader=FileSystemLoader(_HERE / "templates"),
+            loader=FileSystemLoader(_TEMPLATES_DIR),
             autoescape=True,
             undefined=StrictUndefined,
-            finalize=formats.visible,
+            finalize=formats.escape_unprintable,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._templates.filters |= {
-            f.__name__: f for f in (*_FILTERS, formats.percent, formats.prose, printable)
-        }
-        self._templates.globals |= {"root": root, "github": github, "count": count}
+        self._templates.filters |= formats.FILTERS
+        self._templates.globals |= {"root": root, "github_url": github_url, "count": count}
 
     @property
     def routes(self) -> list[BaseRoute]:
         routes = [
-            Route("/", self._home),
-            self._page("/runs", pages.runs),
-            self._page("/runs/{id}", pages.run),
-            self._page("/trends", pages.trends),
-            self._page("/conventions", pages.conventions),
-            *map(_static, (_HERE / "static").iterdir()),
-            *self._door.routes,
-            self._page("/{rest:path}", _no_such_page),
+            Route("/", self._redirect_to_runs),
+            self._page_route("/runs", pages.runs_page),
+            self._page_route("/runs/{id}", pages.run_page),
+            self._page_route("/trends", pages.trends_page),
+            self._page_route("/conventions", pages.conventions_page),
+            *map(_static_route, _STATIC_DIR.iterdir()),
+            *self._auth.routes,
+            self._page_route("/{rest:path}", pages.unknown_page),
         ]
-        app = Starlette(routes=routes, exception_handlers={AccessDenied: self._refuse})
-        return [Route("/panel", self._home), Mount("/panel", app)]
+        app = Starlette(routes=routes, exception_handlers={PageError: self._show_error})
+        return [Route("/panel", self._redirect_to_runs), Mount("/panel", app)]
 
-    async def _home(self, request: Request) -> Response:
+    async def _redirect_to_runs(self, request: Request) -> Response:
         return RedirectResponse(f"{self._root}/runs", 303)
 
-    def _page(self, path: str, page: Page) -> Route:
+    def _page_route(self, path: str, build_page: Callable[[Request, Records], pages.Page]) -> Route:
+        """Make a route that authenticates the visitor, and builds the page from what they may see."""
+
         def render(request: Request, visitor: Visitor) -> Response:
             with self._engine.connect() as connection:
                 records = Records(connection, visitor)
-                values = page(request, records)
-            return self._html(page.__name__, 200, visitor=visitor, records=records, **values)
+                page = build_page(request, records)
+            return self._render(page.template, 200, visitor=visitor, records=records, **page.values)
 
-        async def answer(request: Request) -> Response:
-            request.state.visitor = visitor = await self._door.visitor(request)
+        async def respond(request: Request) -> Response:
+            visitor = await self._auth.authenticate(request)
+            request.state.visitor = visitor  # for the header of an error page
             return await asyncio.to_thread(render, request, visitor)
 
-        return Route(path, answer)
+        return Route(path, respond)
 
-    async def _refuse(self, request: Request, refusal: Exception) -> Response:
-        assert isinstance(refusal, AccessDenied)
+    async def _show_error(self, request: Request, error: Exception) -> Response:
+        assert isinstance(error, PageError)
         visitor = getattr(request.state, "visitor", None)
-        return self._html("refusal", refusal.status, visitor=visitor, refusal=refusal)
+        return self._render("error", error.status, visitor=visitor, error=error)
 
-    def _html(self, page: str, status: int, **values: object) -> Response:
-        text = self._templates.get_template(f"{page}.html").render(page=page, **values)
-        return HTMLResponse(text, status, _HEADERS)
+    def _render(self, template: str, status: int, **values: object) -> Response:
+        html = self._templates.get_template(f"{template}.html").render(page=template, **values)
+        return HTMLResponse(html, status, _HEADERS)
 
 
-def _static(file: Path) -> Route:
+def _static_route(file: Path) -> Route:
     headers = _HEADERS | {"Cache-Control": "max-age=600"}
     return Route(f"/static/{file.name}", lambda request: FileResponse(file, headers=headers))
-
-
-def _no_such_page(request: Request, records: Records) -> pages.Values:
-    raise AccessDenied(404, "No such page", "Check the address.")

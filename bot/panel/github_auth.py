@@ -1,115 +1,155 @@
-"""Signing in through the App. A session is an encrypted cookie, so any server can read it."""
+"""Signing in with GitHub, for `linepin serve`.
 
-import hashlib
-import json
+/sign-in → (GitHub asks the visitor) → /callback → the page that they first asked for
+
+One cookie carries the attempt from /sign-in to /callback. Another then holds the session.
+"""
+
 import secrets
 import time
-from base64 import urlsafe_b64encode
-from typing import Any
-from urllib.parse import urlencode, urlsplit
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+from urllib.parse import urlencode
 
-from cryptography.fernet import Fernet, InvalidToken
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from bot.panel.auth import AccessDenied, Visitor
-from bot.panel.github_user import GitHubUsers, Revoked
+from bot.panel.auth import Visitor
+from bot.panel.cookies import EncryptedCookie, derive_cipher
+from bot.panel.errors import PageError
+from bot.panel.github_user import GitHubUser
+from bot.panel.oauth import OAuthError, OAuthFlow
+from handlers.github.client import Connection, GitHubRefused, GitHubUnavailable
 from handlers.github.hosts import Hosts
 
-ACCESS_SECONDS = 60  # how long GitHub's word on a visitor's access is relied on
-_SESSION, _ATTEMPT = "linepin_session", "linepin_sign_in"
-_LIFETIMES = {_SESSION: 8 * 3600, _ATTEMPT: 600}  # a session lasts as long as GitHub's token
+ACCESS_CACHE_SECONDS = 60  # how long GitHub's answer on a visitor's access is relied on
+_SESSION_SECONDS = 8 * 3600  # as long as GitHub's token lasts
+_ATTEMPT_SECONDS = 600
+_MAX_PAGE_LENGTH = 1000  # it has to fit in a cookie
+
+
+class _CachedAccess(NamedTuple):
+    asked_at: float
+    repositories: dict[int, str]
+
+
+class _TokenRevoked(Exception):
+    """GitHub no longer accepts the visitor's token."""
 
 
 class GitHubAuth:
-    def __init__(self, url: str, hosts: Hosts, client_id: str, client_secret: str, private_key: str) -> None:
-        self._url, self._web, self._github = url, hosts.web, GitHubUsers(hosts)
-        self._client = {"client_id": client_id, "redirect_uri": f"{url}/callback"}
-        self._client_secret = client_secret
-        material = "".join(f"panel cookies {client_secret} {private_key}".split())
-        self._cipher = Fernet(urlsafe_b64encode(hashlib.sha256(material.encode()).digest()))
-        self._access: dict[str, tuple[float, dict[int, str]]] = {}
+    """Lets in whoever signs in with GitHub, to see the repositories that they can write to."""
+
+    def __init__(
+        self, panel_url: str, hosts: Hosts, *, client_id: str, client_secret: str, private_key: str
+    ) -> None:
+        self._panel_url = panel_url
+        self._connection = Connection(hosts, attempts=1)  # no retries, since a browser is waiting
+        self._oauth = OAuthFlow(self._connection, client_id, client_secret, f"{panel_url}/callback")
+        cipher = derive_cipher(client_secret, private_key)
+        self._session_cookie = EncryptedCookie("linepin_session", _SESSION_SECONDS, cipher, panel_url)
+        self._attempt_cookie = EncryptedCookie("linepin_sign_in", _ATTEMPT_SECONDS, cipher, panel_url)
+        self._access_cache: dict[str, _CachedAccess] = {}  # by token
         self.routes = [
             Route("/sign-in", self._sign_in),
             Route("/callback", self._callback),
             Route("/sign-out", self._sign_out, methods=["POST"]),
         ]
 
-    async def visitor(self, request: Request) -> Visitor:
-        page = request.url.path.partition("/panel/")[2] + f"?{request.url.query}".rstrip("?")
-        if not (session := self._read(request, _SESSION)):
-            raise self._ask(401, "Sign in", "You will see the repositories that you can write to.", page)
+    async def authenticate(self, request: Request) -> Visitor:
+        page = _requested_page(request)
+        session = self._session_cookie.read(request)
+        if not session:
+            advice = "You will see the repositories that you can write to."
+            raise self._sign_in_error(401, "Sign in", advice, page)
         try:
-            return Visitor(session["login"], await self._writable(session["token"]))
-        except Revoked:
-            raise self._ask(401, "Sign in again", "GitHub has ended your session.", page) from None
+            repositories = await self._writable_repositories(session["token"])
+        except _TokenRevoked:
+            raise self._sign_in_error(401, "Sign in again", "GitHub has ended your session.", page) from None
+        return Visitor(session["login"], repositories)
 
-    async def _writable(self, token: str) -> dict[int, str]:
+    async def _writable_repositories(self, token: str) -> dict[int, str]:
         now = time.monotonic()
-        self._access = {key: known for key, known in self._access.items() if now - known[0] < ACCESS_SECONDS}
-        if not (known := self._access.get(token)):
-            known = now, await self._github.writable(token)
-            self._access[token] = known
-        return known[1]
+        self._access_cache = {
+            key: access
+            for key, access in self._access_cache.items()
+            if now - access.asked_at < ACCESS_CACHE_SECONDS
+        }
+        if cached := self._access_cache.get(token):
+            return cached.repositories
+        with _translate_github_errors():
+            repositories = await GitHubUser(self._connection, token).fetch_writable_repositories()
+        self._access_cache[token] = _CachedAccess(now, repositories)
+        return repositories
 
     async def _sign_in(self, request: Request) -> Response:
-        state, verifier = secrets.token_urlsafe(), secrets.token_urlsafe(48)
-        challenge = urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")
-        query = self._client | {"state": state, "code_challenge": challenge, "code_challenge_method": "S256"}
-        response = RedirectResponse(f"{self._web}/login/oauth/authorize?{urlencode(query)}", 303)
-        page = request.query_params.get("page", "")[:1000]
-        self._write(response, _ATTEMPT, {"state": state, "verifier": verifier, "page": page})
+        """Send the browser to GitHub, and note in a cookie what /callback will need."""
+        state = secrets.token_urlsafe()
+        verifier = secrets.token_urlsafe(48)
+        page = request.query_params.get("page", "")[:_MAX_PAGE_LENGTH]
+        response = RedirectResponse(self._oauth.authorization_url(state, verifier), 303)
+        self._attempt_cookie.write(response, {"state": state, "verifier": verifier, "page": page})
         return response
 
     async def _callback(self, request: Request) -> Response:
-        attempt, query = self._read(request, _ATTEMPT), request.query_params
-        if not attempt or query.get("state") != attempt["state"]:
-            raise self._ask(400, "Not signed in", "This sign-in is too old, or began in another browser.")
-        try:
-            token = await self._token(query.get("code"), attempt)
-            session = {"token": token, "login": await self._github.login(token)}
-        except Revoked:
-            raise self._ask(401, "Not signed in", "GitHub refused the sign-in.", attempt["page"]) from None
-        response = RedirectResponse(f"{self._url}/{attempt['page']}", 303)
-        self._write(response, _SESSION, session)
-        self._write(response, _ATTEMPT, None)
-        return response
-
-    async def _token(self, code: str | None, attempt: dict[str, str]) -> str:
+        """Start the session, if this is the browser that was sent to GitHub."""
+        attempt = self._attempt_cookie.read(request)
+        if not attempt or request.query_params.get("state") != attempt["state"]:
+            advice = "This sign-in is too old, or began in another browser."
+            raise self._sign_in_error(400, "Not signed in", advice)
+        page = attempt["page"]
+        code = request.query_params.get("code")
         if not code:
-            raise self._ask(403, "Not signed in", "The App was not authorised on GitHub.", attempt["page"])
-        answer = await self._github.exchange(
-            **self._client, client_secret=self._client_secret, code=code, code_verifier=attempt["verifier"]
-        )
-        if "access_token" not in answer:
-            cause = answer.get("error_description") or answer.get("error")
-            raise self._ask(403, "Not signed in", f"GitHub said: {cause}", attempt["page"])
-        return answer["access_token"]
+            raise self._sign_in_error(403, "Not signed in", "The App was not authorised on GitHub.", page)
+
+        try:
+            with _translate_github_errors():
+                token = await self._oauth.exchange_code(code, attempt["verifier"])
+                login = await GitHubUser(self._connection, token).fetch_login()
+        except OAuthError as error:
+            raise self._sign_in_error(403, "Not signed in", f"GitHub said: {error}", page) from None
+        except _TokenRevoked:
+            raise self._sign_in_error(401, "Not signed in", "GitHub refused the sign-in.", page) from None
+
+        # Behind the panel's own URL, `page` cannot lead to another site.
+        response = RedirectResponse(f"{self._panel_url}/{page}", 303)
+        self._session_cookie.write(response, {"token": token, "login": login})
+        self._attempt_cookie.delete(response)
+        return response
 
     async def _sign_out(self, request: Request) -> Response:
-        response = RedirectResponse(f"{self._url}/runs", 303)
-        if _SESSION in request.cookies:  # another site's form comes without it
-            self._write(response, _SESSION, None)
+        response = RedirectResponse(f"{self._panel_url}/runs", 303)
+        # Another site's form is posted without the cookie, and must not sign the visitor out.
+        if self._session_cookie.name in request.cookies:
+            self._session_cookie.delete(response)
         return response
 
-    def _ask(self, status: int, title: str, advice: str, page: str = "") -> AccessDenied:
-        return AccessDenied(status, title, advice, f"{self._url}/sign-in?{urlencode({'page': page})}")
+    def _sign_in_error(self, status: int, title: str, advice: str, page: str = "") -> PageError:
+        """Make an error page with a button that signs in, and then leads to `page`."""
+        query = urlencode({"page": page})
+        return PageError(status, title, advice, sign_in_url=f"{self._panel_url}/sign-in?{query}")
 
-    def _read(self, request: Request, cookie: str) -> Any:
-        try:
-            sealed = request.cookies.get(cookie, "").encode()
-            return json.loads(self._cipher.decrypt(sealed, _LIFETIMES[cookie])).get(cookie)
-        except InvalidToken:
-            return None
 
-    def _write(self, response: Response, cookie: str, value: dict[str, str] | None) -> None:
-        address = urlsplit(self._url)
-        response.set_cookie(
-            cookie,
-            self._cipher.encrypt(json.dumps({cookie: value}).encode()).decode(),
-            max_age=_LIFETIMES[cookie] if value else 0,
-            path=address.path,
-            secure=address.scheme == "https",
-            httponly=True,
-        )
+def _requested_page(request: Request) -> str:
+    """The request's path and query, from the panel's root: "runs?pull=1"."""
+    path = request.url.path.partition("/panel/")[2]
+    return f"{path}?{request.url.query}" if request.url.query else path
+
+
+@contextmanager
+def _translate_github_errors() -> Iterator[None]:
+    """Turn GitHub's 401 into `_TokenRevoked`, and any other failure of GitHub's into a 503 page."""
+    try:
+        yield
+    except GitHubRefused as refusal:
+        if refusal.status == 401:
+            raise _TokenRevoked from None
+        raise _access_unknown(f"GitHub answered {refusal.status}") from None
+    except GitHubUnavailable as error:
+        raise _access_unknown(str(error)) from None
+
+
+def _access_unknown(cause: str) -> PageError:
+    return PageError(503, "Your access could not be checked", f"{cause}. Try again in a moment.")

@@ -1,6 +1,5 @@
-"""The panel as `linepin serve` has it."""
+"""Builds the panel that `linepin serve` mounts, from the server's settings."""
 
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from sqlalchemy import Engine
@@ -9,16 +8,29 @@ from starlette.routing import BaseRoute
 from bot.panel.app import PanelApp
 from bot.panel.auth import ClosedAuth
 from bot.panel.github_auth import GitHubAuth
+from bot.settings.server import ServerSettings
 from handlers.github.hosts import Hosts
 
-if TYPE_CHECKING:
-    from bot.settings.server import ServerSettings
 
-
-def panel_routes(settings: "ServerSettings", engine: Engine) -> list[BaseRoute]:
+def panel_routes(settings: ServerSettings, engine: Engine) -> list[BaseRoute]:
+    """Return the panel behind sign-in with GitHub, or closed if a setting for that is missing."""
     if not (settings.panel_url and settings.client_id and settings.client_secret):
-        unset = (name for name in ("public_url", "client_id", "client_secret") if not getattr(settings, name))
-        return PanelApp(engine, ClosedAuth([f"LINEPIN_{name.upper()}" for name in unset])).routes
-    url, hosts = settings.panel_url, Hosts.at(settings.github_url)
-    door = GitHubAuth(url, hosts, settings.client_id, settings.client_secret.get_secret_value(), settings.pem)
-    return PanelApp(engine, door, urlsplit(url).path, hosts.web).routes
+        return PanelApp(engine, ClosedAuth(_unset_variables(settings))).routes
+    hosts = Hosts.at(settings.github_url)
+    auth = GitHubAuth(
+        settings.panel_url,
+        hosts,
+        client_id=settings.client_id,
+        client_secret=settings.client_secret.get_secret_value(),
+        private_key=settings.pem,
+    )
+    return PanelApp(engine, auth, root=urlsplit(settings.panel_url).path, github_url=hosts.web).routes
+
+
+def _unset_variables(settings: ServerSettings) -> list[str]:
+    required = {
+        "LINEPIN_PUBLIC_URL": settings.public_url,
+        "LINEPIN_CLIENT_ID": settings.client_id,
+        "LINEPIN_CLIENT_SECRET": settings.client_secret,
+    }
+    return [variable for variable, value in required.items() if not value]

@@ -1,89 +1,114 @@
-"""Each page: from the address and the records to a template's values."""
+"""One function for each page, which reads the request and the records, and returns what its template needs.
+
+A new page is a function here, a template, a route in app.py and a link in layout.html.
+"""
 
 import math
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, ValidationError
 from starlette.requests import Request
 
-from bot.panel.auth import AccessDenied
-from bot.panel.records import Records
+from bot.panel.errors import PageError
+from bot.panel.records import Records, RunCursor
 from bot.panel.timeline import Timeline
-from bot.panel.trends import FATES, Trends
+from bot.panel.trends import FINDING_STATUSES, Trends
 from reviewers.review.report import ReportStatus
 
 PAGE_SIZE = 50
-RunOutcome = Literal["running", ReportStatus, "answered", "done", "cancelled", "failed", "interrupted"]
-Number = Annotated[int, Field(gt=0, lt=2**31)]
-Values = dict[str, Any]
+_ListedOutcome = Literal["running", ReportStatus, "answered", "done", "cancelled", "failed", "interrupted"]
+_PositiveInt32 = Annotated[int, Field(gt=0, lt=2**31)]  # a larger one would not fit the database's column
+_PullNumber = Annotated[_PositiveInt32, BeforeValidator(lambda text: text.removeprefix("#"))]
+
+
+class Page(NamedTuple):
+    template: str
+    values: dict[str, Any]
 
 
 class Filters(BaseModel):
+    """The query parameters of all the pages."""
+
     repository: str | None = None
-    pull: Annotated[Number, BeforeValidator(lambda text: text.removeprefix("#"))] | None = None
-    outcome: RunOutcome | None = None
+    pull: _PullNumber | None = None
+    outcome: _ListedOutcome | None = None
     weeks: Annotated[int, Field(ge=1, le=13)] = 4
-    # Where a page starts: after this run, or after this convention.
+    # A later page of runs continues from the run with this start time and id.
     before: FiniteFloat | None = None
     id: Annotated[str, Field(pattern=r"^\w+$")] = ""
-    after: Number | None = None
+    # A later page of conventions continues from the one with this number.
+    after: _PositiveInt32 | None = None
 
-    def query(self, **changes: object) -> str:
+    def query_string(self, **changes: object) -> str:
+        """Write these filters for a link, with some changed. None removes one."""
         values = self.model_dump(exclude_defaults=True) | changes
         return "?" + urlencode({name: value for name, value in values.items() if value})
 
 
-def runs(request: Request, records: Records) -> Values:
-    filters = _filters(request, records)
-    start = (math.inf if filters.before is None else filters.before, filters.id)
-    found = records.runs(filters.pull, filters.outcome, start, PAGE_SIZE + 1)
-    rows = found[:PAGE_SIZE]
-    return {
+def runs_page(request: Request, records: Records) -> Page:
+    filters = _apply_filters(request, records)
+    is_first_page = filters.before is None
+    cursor = RunCursor(math.inf if filters.before is None else filters.before, filters.id)
+    rows = records.runs(pull=filters.pull, outcome=filters.outcome, older_than=cursor, limit=PAGE_SIZE + 1)
+    next_page = None
+    if len(rows) > PAGE_SIZE:
+        rows = rows[:PAGE_SIZE]
+        next_page = filters.query_string(before=rows[-1].started_at, id=rows[-1].id)
+    values = {
         "filters": filters,
         "rows": rows,
-        "outcomes": get_args(RunOutcome),
-        "older": filters.query(before=rows[-1].started_at, id=rows[-1].id) if found[PAGE_SIZE:] else None,
-        "live": filters.before is None or any(row.outcome == "running" for row in rows),
+        "outcomes": get_args(_ListedOutcome),
+        "next_page": next_page,
+        "live": is_first_page or any(row.outcome == "running" for row in rows),
     }
+    return Page("runs", values)
 
 
-def run(request: Request, records: Records) -> Values:
-    id = request.path_params["id"]
-    if not (found := id.isalnum() and records.run(id)):
+def run_page(request: Request, records: Records) -> Page:
+    run_id = request.path_params["id"]
+    run = records.run(run_id) if run_id.isalnum() else None  # PostgreSQL would fail on a NUL
+    if not run:
         raise _not_found("run")
-    return {
-        "run": found,
-        "report": found.report,
-        "story": Timeline(found, records.events(found)),
-        "latest": records.latest_states(found),
-        "live": found.outcome == "running",
+    values = {
+        "run": run,
+        "report": run.report,
+        "timeline": Timeline(run, records.events(run)),
+        "latest_states": records.latest_finding_states(run),
+        "live": run.outcome == "running",
     }
+    return Page("run", values)
 
 
-def trends(request: Request, records: Records) -> Values:
-    filters = _filters(request, records)
-    return {"filters": filters, "trends": Trends(records, filters.weeks), "fates": FATES}
+def trends_page(request: Request, records: Records) -> Page:
+    filters = _apply_filters(request, records)
+    trends = Trends(records, filters.weeks)
+    return Page("trends", {"filters": filters, "trends": trends, "statuses": FINDING_STATUSES})
 
 
-def conventions(request: Request, records: Records) -> Values:
-    filters = _filters(request, records)
-    found = records.conventions(filters.after or 0, PAGE_SIZE + 1)
-    rows = found[:PAGE_SIZE]
-    later = filters.query(after=rows[-1].number) if found[PAGE_SIZE:] else None
-    return {"filters": filters, "rows": rows, "later": later}
+def conventions_page(request: Request, records: Records) -> Page:
+    filters = _apply_filters(request, records)
+    rows = records.conventions(after=filters.after or 0, limit=PAGE_SIZE + 1)
+    next_page = None
+    if len(rows) > PAGE_SIZE:
+        rows = rows[:PAGE_SIZE]
+        next_page = filters.query_string(after=rows[-1].number)
+    return Page("conventions", {"filters": filters, "rows": rows, "next_page": next_page})
 
 
-def _filters(request: Request, records: Records) -> Filters:
-    """Also narrows the records to the repository asked for."""
+def unknown_page(request: Request, records: Records) -> Page:
+    raise PageError(404, "No such page", "Check the address.")
+
+
+def _apply_filters(request: Request, records: Records) -> Filters:
+    """Parse the request's filters, and narrow the records to the repository that they name."""
     given = {name: value.strip() for name, value in request.query_params.items() if value.strip()}
     try:
         filters = Filters.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise AccessDenied(
-            400, "That filter is not valid", f"`{problem['loc'][0]}`: {problem['msg']}."
-        ) from None
+        advice = f"`{problem['loc'][0]}`: {problem['msg']}."
+        raise PageError(400, "That filter is not valid", advice) from None
     if filters.repository:
         filters.repository = records.narrow_to(filters.repository)
         if not filters.repository:
@@ -91,8 +116,7 @@ def _filters(request: Request, records: Records) -> Filters:
     return filters
 
 
-def _not_found(what: str) -> AccessDenied:
-    """The same for what is missing and what is forbidden, so that neither gives the other away."""
-    return AccessDenied(
-        404, f"No such {what}", "It is not recorded here, or you cannot write to the repository."
-    )
+def _not_found(what: str) -> PageError:
+    """Make the one 404 for both what is missing and what is forbidden, so that nobody can tell them apart."""
+    advice = "It is not recorded here, or you cannot write to the repository."
+    return PageError(404, f"No such {what}", advice)

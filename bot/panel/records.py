@@ -1,9 +1,12 @@
-"""Reading what was recorded. Every query here is confined to one visitor's repositories."""
+"""The panel's database queries. Each is confined to the repositories that one visitor may see.
+
+As in the tables, a `source` is the lasting key of a repository: its id on GitHub, or a local one's folder.
+"""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 from pydantic import Discriminator
 from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, case, func, or_, select
@@ -14,96 +17,140 @@ from bot.store.serialization import decode
 from reviewers.agent.events import Event
 from reviewers.review.recording import SILENCE_SECONDS, Run
 
-_EVENT = cast(type[Event], Annotated[Event, Discriminator("kind")])
-_LISTED = (
-    "id",
-    "source",
-    "pull",
-    "scope",
-    "started_at",
-    "finished_at",
-    "tokens",
-    "cost",
-    "findings",
-    "gravest",
-)
 Rows = Sequence[Row[*tuple[Any, ...]]]
+_EVENT_BY_KIND = cast(type[Event], Annotated[Event, Discriminator("kind")])
+_LISTED_COLUMNS = (
+    runs.c.id,
+    runs.c.source,
+    runs.c.pull,
+    runs.c.scope,
+    runs.c.started_at,
+    runs.c.finished_at,
+    runs.c.tokens,
+    runs.c.cost,
+    runs.c.findings,
+    runs.c.gravest.label("highest_severity"),
+)
+
+
+class RunCursor(NamedTuple):
+    """A position in the list of runs. The id orders runs that started at the same time."""
+
+    started_at: float
+    id: str
 
 
 class Records:
+    """What was recorded, as one visitor may see it."""
+
     def __init__(self, connection: Connection, visitor: Visitor) -> None:
         self._connection = connection
-        self._recorded = {row.source: row.name for row in connection.execute(select(run_sources))}
-        writable = visitor.repositories
-        self.names = self._recorded if writable is None else {str(id): name for id, name in writable.items()}
-        self._chosen = list(self.names)
+        sources = connection.execute(select(run_sources))
+        self._recorded_names: dict[str, str] = {row.source: row.name for row in sources}
+        # The present name of each repository that the visitor may see, by source.
+        if visitor.repositories is None:
+            self.names = self._recorded_names
+        else:
+            self.names = {str(id): name for id, name in visitor.repositories.items()}
+        self._selected_sources = list(self.names)
 
     @property
-    def with_runs(self) -> list[str]:
-        return sorted((self.names[source] for source in self.names.keys() & self._recorded), key=str.lower)
+    def names_with_runs(self) -> list[str]:
+        """The visitor's repositories that have a recorded run, in alphabetical order."""
+        names = [name for source, name in self.names.items() if source in self._recorded_names]
+        return sorted(names, key=str.lower)
 
     def narrow_to(self, name: str) -> str | None:
-        """The repository's present name, if the visitor may see it. It may have been renamed since."""
-        for names in (self.names, self._recorded):
-            if sources := [source for source in self.names if names.get(source, "").lower() == name.lower()]:
-                self._chosen = sources  # several, for the owner of the database, if a name was used again
+        """Confine later queries to one repository, and return its present name.
+
+        `name` may be the one that it had before a rename. Returns None if the visitor may not see it.
+        """
+        for names in (self.names, self._recorded_names):
+            sources = [source for source in self.names if names.get(source, "").lower() == name.lower()]
+            if sources:
+                self._selected_sources = sources  # the database's owner gets several, if the name was reused
                 return self.names[sources[0]]
         return None
 
-    def runs(self, pull: int | None, outcome: str | None, after: tuple[float, str], most: int) -> Rows:
-        query = select(*runs.c[_LISTED], _outcome().label("outcome")).where(self._within(runs))
+    def runs(self, *, pull: int | None, outcome: str | None, older_than: RunCursor, limit: int) -> Rows:
+        """List runs, newest first."""
+        query = select(*_LISTED_COLUMNS, _shown_outcome()).where(self._is_selected(runs))
         if pull:
             query = query.where(runs.c.pull == pull)
-        if outcome:
-            query = query.where(runs.c.outcome == ("running" if outcome == "interrupted" else outcome))
         if outcome in ("running", "interrupted"):
-            query = query.where(_outcome() == outcome)
+            # Both are stored as "running", and saying so lets the index be used.
+            query = query.where(runs.c.outcome == "running", _shown_outcome() == outcome)
+        elif outcome:
+            query = query.where(runs.c.outcome == outcome)
         # The first page has this bound too: without it, SQLite picks an index that it must then sort.
-        started, id = runs.c.started_at, runs.c.id
-        query = query.where(started <= after[0], or_(started < after[0], id < after[1]))
-        newest_first = query.order_by(started.desc(), id.desc())
-        return self._connection.execute(newest_first.limit(most)).all()
+        query = query.where(
+            runs.c.started_at <= older_than.started_at,
+            or_(runs.c.started_at < older_than.started_at, runs.c.id < older_than.id),
+        )
+        query = query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
+        return self._connection.execute(query).all()
 
-    def run(self, id: str) -> Run | None:
-        query = select(runs.c.run, runs.c.source, _outcome()).where(runs.c.id == id, self._within(runs))
-        if not (row := self._connection.execute(query).first()):
+    def run(self, run_id: str) -> Run | None:
+        query = select(runs.c.run, runs.c.source, _shown_outcome())
+        query = query.where(runs.c.id == run_id, self._is_selected(runs))
+        row = self._connection.execute(query).first()
+        if not row:
             return None
-        return replace(decode(Run, row[0]), repository=self.names[row[1]], outcome=row[2])
+        return replace(decode(Run, row.run), repository=self.names[row.source], outcome=row.outcome)
 
     def events(self, run: Run) -> list[tuple[float, Event]]:
+        """List a run's events in order, each with its time."""
         query = select(run_events.c.at, run_events.c.event).filter_by(run=run.id).order_by(run_events.c.id)
-        return [(at, decode(_EVENT, event)) for at, event in self._connection.execute(query)]
+        return [(at, decode(_EVENT_BY_KIND, event)) for at, event in self._connection.execute(query)]
 
-    def latest_states(self, run: Run) -> dict[str, str]:
-        query = select(*run_findings.c["id", "state"]).filter_by(source=str(run.repository_id), pull=run.pull)
+    def latest_finding_states(self, run: Run) -> dict[str, str]:
+        """Return the state that each finding of the run's pull request has now, by the finding's id."""
+        query = select(run_findings.c.id, run_findings.c.state)
+        query = query.filter_by(source=str(run.repository_id), pull=run.pull)
         return {row.id: row.state for row in self._connection.execute(query)}
 
-    def spend(self, first_day: int, by: str) -> Rows:
-        amounts = (column for column in run_days.c if not column.primary_key)
-        return self._sums(run_days, [by], run_days.c.day >= first_day, {c.name: c for c in amounts})
+    def sum_spend(self, first_day: int, group_by: list[str]) -> Rows:
+        """Sum the runs, tokens, cost and time since a day."""
+        return self._sum(run_days, _amount_columns(run_days), run_days.c.day >= first_day, group_by)
 
-    def fates(self, first_week: int, by: list[str], ignored_before: int) -> Rows:
-        sums = finding_weeks.c
-        still_open = sums.total - sums.fixed - sums.dismissed - sums.withdrawn
-        amounts: dict[str, ColumnElement[int]] = {c.name: c for c in sums if not c.primary_key}
-        amounts["ignored"] = case((sums.week < ignored_before, still_open), else_=0)
-        return self._sums(finding_weeks, by, (sums.week >= first_week) & (sums.total > 0), amounts)
+    def count_findings(self, first_week: int, group_by: list[str], ignored_before: int) -> Rows:
+        """Count the findings since a week by their status. An open one from an early week is "ignored"."""
+        columns = finding_weeks.c
+        still_open = columns.total - columns.fixed - columns.dismissed - columns.withdrawn
+        amounts = _amount_columns(finding_weeks)
+        amounts["ignored"] = case((columns.week < ignored_before, still_open), else_=0)
+        condition = (columns.week >= first_week) & (columns.total > 0)
+        return self._sum(finding_weeks, amounts, condition, group_by)
 
-    def conventions(self, after: int, most: int) -> Rows:
-        ids = [int(source) for source in self._chosen if source.isdecimal()]
+    def conventions(self, after: int, limit: int) -> Rows:
+        """List conventions in the order of their numbers, from the one that follows `after`."""
+        ids = [int(source) for source in self._selected_sources if source.isdecimal()]  # not local folders
         query = select(conventions).where(conventions.c.repository_id.in_(ids), conventions.c.number > after)
-        return self._connection.execute(query.order_by("number").limit(most)).all()
+        return self._connection.execute(query.order_by("number").limit(limit)).all()
 
-    def _sums(self, table: Table, by: list[str], when: ColumnElement[bool], amounts: dict[str, Any]) -> Rows:
-        totals = (func.sum(amount).cast(BigInteger).label(name) for name, amount in amounts.items())
-        keys = [table.c[name] for name in by]
-        query = select(*keys, *totals).where(self._within(table), when)
-        return self._connection.execute(query.group_by(*keys)).all()
+    def _sum(
+        self,
+        table: Table,
+        amounts: Mapping[str, ColumnElement[int]],
+        condition: ColumnElement[bool],
+        group_by: list[str],
+    ) -> Rows:
+        keys = [table.c[name] for name in group_by]
+        totals = [func.sum(amount).cast(BigInteger).label(name) for name, amount in amounts.items()]
+        query = select(*keys, *totals).where(self._is_selected(table), condition).group_by(*keys)
+        return self._connection.execute(query).all()
 
-    def _within(self, table: Table) -> ColumnElement[bool]:
-        return table.c.source.in_([source for source in self._chosen if source in self._recorded])
+    def _is_selected(self, table: Table) -> ColumnElement[bool]:
+        """The condition that confines a query to the visitor's repositories, or to the one they chose."""
+        sources = [source for source in self._selected_sources if source in self._recorded_names]
+        return table.c.source.in_(sources)
 
 
-def _outcome() -> ColumnElement[str]:
-    silent = (runs.c.outcome == "running") & (runs.c.saved_at < time.time() - SILENCE_SECONDS)
-    return case((silent, "interrupted"), else_=runs.c.outcome)
+def _amount_columns(table: Table) -> dict[str, ColumnElement[int]]:
+    return {column.name: column for column in table.c if not column.primary_key}
+
+
+def _shown_outcome() -> ColumnElement[str]:
+    """A run's stored outcome, or "interrupted" for a running one that has stopped saving itself."""
+    is_silent = (runs.c.outcome == "running") & (runs.c.saved_at < time.time() - SILENCE_SECONDS)
+    return case((is_silent, "interrupted"), else_=runs.c.outcome).label("outcome")

@@ -1,7 +1,11 @@
-"""A run's events, sorted into what its page tells."""
+"""A run's events, sorted into what its page shows: phases, a lane for each subagent, and verdicts.
 
-from collections.abc import Iterable
+Every time here is in seconds since the run started.
+"""
+
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
 
 from reviewers.agent.events import (
     AgentEnded,
@@ -23,10 +27,17 @@ from reviewers.git.diff import Hunk
 from reviewers.llm.model import Usage
 from reviewers.review.recording import Run
 
+T = TypeVar("T")
+
+
+class Timed(NamedTuple, Generic[T]):
+    at: float
+    value: T
+
 
 @dataclass
-class Span:
-    """In seconds into the run. Until it has ended, `end` is its latest sign of life."""
+class TimeSpan:
+    """A stretch of work. Until it has ended, `end` is the time of its latest event."""
 
     start: float
     end: float
@@ -34,43 +45,49 @@ class Span:
 
 
 @dataclass
-class Subagent:
-    """All the work done under one name: the guard, for one, starts anew for each action."""
+class Lane:
+    """All the work that subagents did under one name.
+
+    A name can start more than once: the guard, for one, starts anew for each action.
+    """
 
     name: str
     units: list[UnitStarted] = field(default_factory=list)
     starts: list[AgentStarted] = field(default_factory=list)
-    ends: int = 0
-    spans: list[Span] = field(default_factory=list)
+    end_count: int = 0
+    spans: list[TimeSpan] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     usage: Usage = Usage()
-    rounds: list[tuple[float, RoundEnded]] = field(default_factory=list)
+    rounds: list[Timed[RoundEnded]] = field(default_factory=list)
 
     @property
-    def tools(self) -> list[ToolUse]:
+    def tool_uses(self) -> list[ToolUse]:
         return [use for _, round in self.rounds for use in round.tools]
 
     @property
-    def warnings(self) -> int:
-        return sum(bool(round.warning) for _, round in self.rounds)
+    def warning_count(self) -> int:
+        return sum(1 for _, round in self.rounds if round.warning)
 
     @property
     def tiers(self) -> list[str]:
-        """Those of its work where that was rated, or else those of its models."""
-        return list(dict.fromkeys([u.tier for u in self.units] or [start.tier for start in self.starts]))
+        """The tiers that its work was rated with, or else those of its models."""
+        tiers = [unit.tier for unit in self.units] or [start.tier for start in self.starts]
+        return list(dict.fromkeys(tiers))
 
     @property
     def guidance(self) -> list[str]:
-        given = (source for unit in self.units for source in unit.guidance)
-        return list(dict.fromkeys([*given, *(use.guidance for use in self.tools if use.guidance)]))
+        """The rules and skills that it was given, or loaded itself."""
+        given = [source for unit in self.units for source in unit.guidance]
+        loaded = [use.guidance for use in self.tool_uses if use.guidance]
+        return list(dict.fromkeys(given + loaded))
 
     @property
     def unfinished(self) -> bool:
         return bool(self.spans) and not self.spans[-1].ended
 
-    def note(self, at: float, event: UnitStarted | UnitEnded | AgentEvent) -> None:
+    def add_event(self, at: float, event: UnitStarted | UnitEnded | AgentEvent) -> None:
         if isinstance(event, UnitStarted | AgentStarted) and not self.unfinished:
-            self.spans.append(Span(at, at))
+            self.spans.append(TimeSpan(start=at, end=at))
         if self.spans:
             self.spans[-1].end = at
         match event:
@@ -79,64 +96,71 @@ class Subagent:
             case AgentStarted():
                 self.starts.append(event)
             case RoundEnded():
-                self.rounds.append((at, event))
+                self.rounds.append(Timed(at, event))
             case Spent():
                 self.usage += event.usage
-            case AgentEnded() | UnitEnded():
-                self._end(event)
+            case AgentEnded():
+                self.end_count += 1
+                self._add_end(event.failure)
+            case UnitEnded():
+                self._add_end(event.failure)
 
-    def _end(self, event: AgentEnded | UnitEnded) -> None:
-        self.ends += isinstance(event, AgentEnded)
+    def _add_end(self, failure: str | None) -> None:
+        """Keep the failure, and close the span if every agent that started has now ended."""
         if self.spans:
-            self.spans[-1].ended = self.ends >= len(self.starts)
-        if event.failure and event.failure not in self.failures:
-            self.failures.append(event.failure)
+            self.spans[-1].ended = self.end_count >= len(self.starts)
+        if failure and failure not in self.failures:
+            self.failures.append(failure)
 
 
 class Timeline:
     def __init__(self, run: Run, events: Iterable[tuple[float, Event]]) -> None:
-        self.subagents: dict[str, Subagent] = {}
-        self.phases: list[tuple[float, str]] = []
-        self.verdicts: list[tuple[float, GuardVerdict]] = []
+        """Sort the run's events, which come with their Unix times."""
+        self.lanes: dict[str, Lane] = {}
+        self.phases: list[Timed[str]] = []
+        self.verdicts: list[Timed[GuardVerdict]] = []
         self.candidates: list[Finding] = []
-        self._rows: dict[object, Hunk] = {}
-        self.seconds = (run.finished_at or run.started_at) - run.started_at
-        for at, event in events:
-            self.seconds = max(self.seconds, at - run.started_at)
-            self._note(at - run.started_at, event)
+        self.seconds = run.finished_at - run.started_at if run.finished_at else 0.0
+        self._excerpts: dict[Hashable, Hunk] = {}
+        for unix_time, event in events:
+            at = unix_time - run.started_at
+            self.seconds = max(self.seconds, at)
+            self._add_event(at, event)
 
-    def rows_of(self, finding: Finding) -> Hunk:
-        return self._rows.get(_place(finding), ())
+    def excerpt_for(self, finding: Finding) -> Hunk:
+        """Return the rows of the diff around a finding, if they were recorded."""
+        return self._excerpts.get(_location_key(finding), ())
 
     @property
     def guidance(self) -> dict[str, list[str]]:
-        """Each rule or skill, with the subagents that were given it or loaded it."""
-        users: dict[str, list[str]] = {}
-        for agent in self.subagents.values():
-            for source in agent.guidance:
-                users.setdefault(source, []).append(agent.name)
-        return users
+        """Each rule or skill, with the names of the subagents that were given it or loaded it."""
+        readers: dict[str, list[str]] = {}
+        for lane in self.lanes.values():
+            for source in lane.guidance:
+                readers.setdefault(source, []).append(lane.name)
+        return readers
 
-    def _note(self, at: float, event: Event) -> None:
+    def _add_event(self, at: float, event: Event) -> None:
         match event:
             case PhaseStarted():
-                self.phases.append((at, event.phase))
-            case (
-                UnitStarted(name)
-                | UnitEnded(name)
-                | AgentStarted(name)
-                | AgentEnded(name)
-                | RoundEnded(name)
-                | Spent(name)
-            ):
-                self.subagents.setdefault(name, Subagent(name)).note(at, event)
+                self.phases.append(Timed(at, event.phase))
+            case UnitStarted() | UnitEnded():
+                self._lane(event.unit).add_event(at, event)
+            case AgentStarted() | AgentEnded() | RoundEnded() | Spent():
+                self._lane(event.agent).add_event(at, event)
             case Found():
                 self.candidates.append(event.finding)
             case GuardVerdict():
-                self.verdicts.append((at, event))
+                self.verdicts.append(Timed(at, event))
             case FindingExcerpt():
-                self._rows[_place(event)] = event.rows
+                self._excerpts[_location_key(event)] = event.rows
+
+    def _lane(self, name: str) -> Lane:
+        if name not in self.lanes:
+            self.lanes[name] = Lane(name)
+        return self.lanes[name]
 
 
-def _place(of: Finding | FindingExcerpt) -> object:
-    return of.path, of.side, of.start_line, of.line, of.code
+def _location_key(item: Finding | FindingExcerpt) -> Hashable:
+    """The fields by which a finding and its excerpt are matched."""
+    return item.path, item.side, item.start_line, item.line, item.code

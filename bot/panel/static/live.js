@@ -1,36 +1,60 @@
-// While <main> has data-live, fetch this page again and swap in the sections that changed.
+// Keeps a page up to date: while <main> has data-live, fetch the page again and swap in what changed.
 // An update is an ordinary page load, so it passes the same access check.
+const REFRESH_MILLISECONDS = 2000;
 const main = document.querySelector("main");
-const served = new WeakMap([...main.children].map((section) => [section, section.outerHTML]));
 
-function swap(section, fresh) {
-  const html = fresh.outerHTML;
-  if ("keep" in section.dataset || served.get(section) === html) return;
-  served.set(fresh, html);
+// Each section's HTML as the server sent it. The DOM's own changes when the visitor opens a <details>.
+const servedHtml = new WeakMap([...main.children].map((section) => [section, section.outerHTML]));
+
+// Replace a section that has changed, leaving each <details> as open or closed as it was.
+function updateSection(section, fresh) {
+  if ("keep" in section.dataset) return; // it holds a form, which the visitor may be filling in
+  if (servedHtml.get(section) === fresh.outerHTML) return;
+  servedHtml.set(fresh, fresh.outerHTML);
   for (const details of fresh.querySelectorAll("details[id]")) {
-    details.open = document.getElementById(details.id)?.open ?? details.open;
+    const shown = document.getElementById(details.id);
+    if (shown) details.open = shown.open;
   }
   section.replaceWith(fresh);
 }
 
-async function refresh() {
-  const response = await fetch(location.href);
-  if (response.status >= 500) throw new Error(response.statusText);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-  const [before, after] = [[...main.children], [...fresh.children]];
-  if (String(before.map((section) => section.id)) === String(after.map((section) => section.id))) {
-    before.forEach((section, index) => swap(section, after[index]));
-  } else {
-    main.replaceChildren(...after);
-  }
-  main.className = fresh.className;
-  main.toggleAttribute("data-live", "live" in fresh.dataset);
+function sectionIds(sections) {
+  return sections.map((section) => section.id).join();
 }
 
-(async () => {
-  while ("live" in main.dataset) {
-    await new Promise((resolve) => setTimeout(resolve, 2000));
-    if (document.hidden) continue;
-    document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
+async function fetchMain() {
+  const response = await fetch(location.href);
+  // An outage leaves the page as it is. A refusal replaces it, since access has been lost.
+  if (response.status >= 500) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  return page.querySelector("main");
+}
+
+async function refresh() {
+  const freshMain = await fetchMain();
+  const sections = [...main.children];
+  const freshSections = [...freshMain.children];
+  if (sectionIds(sections) === sectionIds(freshSections)) {
+    sections.forEach((section, index) => updateSection(section, freshSections[index]));
+  } else {
+    main.replaceChildren(...freshSections);
   }
-})();
+  main.className = freshMain.className;
+  main.toggleAttribute("data-live", "live" in freshMain.dataset);
+}
+
+async function refreshWhileLive() {
+  const staleWarning = document.getElementById("stale");
+  while ("live" in main.dataset) {
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
+    if (document.hidden) continue;
+    try {
+      await refresh();
+      staleWarning.hidden = true;
+    } catch {
+      staleWarning.hidden = false;
+    }
+  }
+}
+
+refreshWhileLive();

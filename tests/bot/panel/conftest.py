@@ -1,10 +1,14 @@
+"""The `panel` fixture: a served panel, with a fake GitHub to sign in with."""
+
 import asyncio
 import itertools
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
+import httpx
 import pytest
 import uvicorn
 from starlette.applications import Starlette
@@ -16,48 +20,60 @@ from bot.store.runs import SqlRunLog
 from tests.bot.panel.visiting import signed_in
 from tests.fakes.github import FakeGitHub
 from tests.fakes.github.api.oauth import OAuth
+from tests.fakes.github.repo import Repo
+
+
+class Writer(NamedTuple):
+    repo: Repo
+    client: httpx.Client
 
 
 class Panel:
-    """The panel alone, over HTTP in this process, before a database that the test fills."""
+    """The panel alone, served over HTTP in this process, from a database that the test fills."""
 
     def __init__(self, github, engine, stack):
-        self.github, self.engine, self._stack = github, engine, stack
-        self.oauth, self.runs, self._people = OAuth(github), SqlRunLog(engine), itertools.count()
+        self.github = github
+        self.engine = engine
+        self.oauth = OAuth(github)
+        self.runs = SqlRunLog(engine)
+        self._stack = stack
+        self._login_numbers = itertools.count()
         self.url = self.serve()
 
     def serve(self, **changes):
+        """Start a server on the same database, with some settings changed, and return its panel's URL."""
         listener = socket.create_server(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        github = self.github
-        app = {
+        settings = {
             "app_id": "1",
-            "private_key": github.private_key,
+            "private_key": self.github.private_key,
             "webhook_secret": "x",
-            "github_url": github.url,
-        }
-        door = {
+            "github_url": self.github.url,
             "public_url": url,
-            "client_id": github.auth.client_id,
+            "client_id": self.github.auth.client_id,
             "client_secret": self.oauth.client_secret,
         }
-        routes = panel_routes(ServerSettings(**app | door | changes), self.engine)
+        routes = panel_routes(ServerSettings(**settings | changes), self.engine)
         self._stack.enter_context(_serving(listener, Starlette(routes=routes)))
         return f"{url}/panel"
 
-    def writer(self):
-        """A new repository, and a client signed in as somebody who can write to no other."""
-        login, repo = f"person{next(self._people)}", self.github.create_repo({"README.md": ""})
+    def new_writer(self):
+        """Make a repository, and a client signed in as somebody who can write to it and to no other."""
+        login = f"person{next(self._login_numbers)}"
+        repo = self.github.create_repo({"README.md": ""})
         repo.roles = {login: "write"}
-        return repo, self._stack.enter_context(signed_in(self.oauth, self.url, login))
+        client = self._stack.enter_context(signed_in(self.oauth, self.url, login))
+        return Writer(repo, client)
 
     def store(self, run, *events):
-        self.wait(self.runs.save(run, [(run.started_at + 1, event) for event in events]))
+        timed_events = [(run.started_at + 1, event) for event in events]
+        self.run_async(self.runs.save(run, timed_events))
         return run
 
-    def wait(self, work):
-        with ThreadPoolExecutor() as pool:  # a browser may hold this thread's event loop
-            pool.submit(asyncio.run, work).result()
+    def run_async(self, coroutine):
+        """Run it to its end in another thread, since a browser may hold this one's event loop."""
+        with ThreadPoolExecutor() as pool:
+            pool.submit(asyncio.run, coroutine).result()
 
 
 @contextmanager
@@ -72,7 +88,8 @@ def _serving(listener, app):
 
 @pytest.fixture(scope="module")
 def database_url():
-    return None
+    """SQLite, unless a module overrides this."""
+    return
 
 
 @pytest.fixture(scope="module")

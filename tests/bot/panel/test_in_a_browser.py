@@ -21,7 +21,8 @@ expect.set_options(timeout=30_000)
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     with FakeGitHub(folder / "github") as github, FakeModel() as model:
-        oauth, server = OAuth(github), Server(github, folder / "server", **model.environment)
+        oauth = OAuth(github)
+        server = Server(github, folder / "server", **model.environment)
         server.environment |= oauth.environment | {"LINEPIN_PUBLIC_URL": server.url}
         with server:
             yield World(github, model, server), oauth
@@ -29,21 +30,30 @@ def served(tmp_path_factory):
 
 @pytest.fixture
 def world(served):
-    served[0].model.reset()
-    yield served[0]
-    served[0].model.released.set()
+    world, _ = served
+    world.model.reset()
+    yield world
+    world.model.released.set()
 
 
 @pytest.fixture
 def visit(browser, served):  # noqa: F811
     """`visit(url, login)` signs in from that address. No script may fail, and no policy be broken."""
-    contexts, complaints = [], []
+    _, served_oauth = served
+    contexts = []
+    complaints = []
 
-    def sign_in(url, login="maintainer", oauth=served[1]):
-        contexts.append(browser.new_context())
-        page, oauth.visitor = contexts[-1].new_page(), login
+    def note_policy_violation(message):
+        if "Security Policy" in message.text:
+            complaints.append(message.text)
+
+    def sign_in(url, login="maintainer", oauth=served_oauth):
+        oauth.visitor = login
+        context = browser.new_context()
+        contexts.append(context)
+        page = context.new_page()
         page.on("pageerror", complaints.append)
-        page.on("console", lambda line: "Security Policy" in line.text and complaints.append(line.text))
+        page.on("console", note_policy_violation)
         assert page.goto(url).status == 401
         page.get_by_role("link", name="Sign in with GitHub").click()
         expect(page.locator(".top")).to_contain_text(login)
@@ -90,7 +100,8 @@ def test_a_live_run_finishes_before_its_writer_and_is_hidden_from_everybody_else
     page.locator("#subagent-1 summary").click()
     with ann.expect_response(lambda response: response.request.resource_type == "fetch") as update:
         assert ann.request.get(page.url).status == 404
-    assert own.name in update.value.text() and "hush" not in update.value.text()
+    assert own.name in update.value.text()
+    assert "hush" not in update.value.text()
 
     world.model.released.set()
     expect(page.locator("h1")).to_contain_text("complete")
@@ -105,16 +116,15 @@ def test_a_live_run_finishes_before_its_writer_and_is_hidden_from_everybody_else
     for path in ("runs", "runs?pull=1", "conventions"):
         assert "hush" not in ann.goto(f"{panel}/{path}").text().lower()
     for path in ("runs", "trends", "conventions"):
-        refused, absent = (
-            ann.request.get(f"{panel}/{path}?repository={n}") for n in (secret.full_name, "a/b")
-        )
+        refused = ann.request.get(f"{panel}/{path}?repository={secret.full_name}")
+        absent = ann.request.get(f"{panel}/{path}?repository=a/b")
         assert (refused.status, refused.text()) == (404, absent.text())
     ann.goto(f"{panel}/trends")
     assert ann.locator("main").inner_html() == totals
 
 
 def test_an_open_page_empties_when_access_is_lost(panel, visit, monkeypatch):
-    monkeypatch.setattr(github_auth, "ACCESS_SECONDS", 0)
+    monkeypatch.setattr(github_auth, "ACCESS_CACHE_SECONDS", 0)
     repo = panel.github.create_repo({"README.md": ""})
     run = panel.store(a_run(repo, None, outcome="running", finished_at=None))
     page = visit(f"{panel.url}/runs/{run.id}", oauth=panel.oauth)
@@ -127,8 +137,10 @@ def test_an_open_page_empties_when_access_is_lost(panel, visit, monkeypatch):
 
 
 def test_markup_from_a_change_or_a_model_is_text_and_secrets_are_masked(world, visit):
-    name, markup = '"><img src=x onerror=alert(1)>.py', "</pre><script>alert(1)</script><i>`<u>`[a](b)"
-    line, token = f"text = '{markup}'", access_token(1)
+    name = '"><img src=x onerror=alert(1)>.py'
+    markup = "</pre><script>alert(1)</script><i>`<u>`[a](b)"
+    line = f"text = '{markup}'"
+    token = access_token(1)
     reported = finding(name, line, "high", markup, f"{markup} {token}", category="<i>", suggestion=line + " ")
     world.model.script = reviewing(lambda request: [reported, finish(markup)])
     pull = world.open_pull({name: f"{line}\ntoken = '{token}'\n"})
@@ -140,7 +152,8 @@ def test_markup_from_a_change_or_a_model_is_text_and_secrets_are_masked(world, v
     for part in (".summary", "#findings summary b", "#findings .text"):
         expect(page.locator(part).filter(has_text=markup.replace("`", ""))).to_have_count(1)
     expect(page.locator("#findings .pinned").filter(has_text=line)).to_have_count(1)
-    assert token not in page.content() and "token = '[secret]'" in page.content()
+    assert token not in page.content()
+    assert "token = '[secret]'" in page.content()
     for url in (page.url, f"{world.server.url}/panel/trends"):
         assert page.goto(url).headers["content-security-policy"].startswith("default-src 'none'")
         expect(page.locator("main").locator("img, script, i, u")).to_have_count(0)

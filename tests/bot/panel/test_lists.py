@@ -1,9 +1,7 @@
-"""Lists and sums, on both databases."""
+"""The pages that list or sum what was recorded, on both databases."""
 
 import asyncio
-import html
 import random
-import re
 import time
 from dataclasses import replace
 
@@ -12,7 +10,7 @@ from pydantic import SecretStr
 from sqlalchemy import select
 
 from bot.panel.auth import Visitor
-from bot.panel.records import Records
+from bot.panel.records import Records, RunCursor
 from bot.store.conventions import SqlConventions
 from bot.store.schema import (
     DAY_SECONDS,
@@ -27,14 +25,14 @@ from reviewers.agent.events import PhaseStarted
 from reviewers.llm.model import Usage
 from reviewers.review.recording import SILENCE_SECONDS
 from tests.bot.panel.records import a_finding, a_run
-from tests.bot.panel.visiting import run_ids, words
+from tests.bot.panel.visiting import next_page_path, page_text, run_ids
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def database_url(request):
-    return (
-        None if request.param == "sqlite" else SecretStr(request.getfixturevalue("postgres").new_database())
-    )
+    if request.param == "sqlite":
+        return None
+    return SecretStr(request.getfixturevalue("postgres").new_database())
 
 
 def days_ago(days):
@@ -42,8 +40,9 @@ def days_ago(days):
 
 
 def test_runs_are_filtered_by_repository_pull_request_and_outcome(panel):
-    repo, client = panel.writer()
-    first, second = panel.store(a_run(repo)), panel.store(a_run(repo, None, pull=2, outcome="failed"))
+    repo, client = panel.new_writer()
+    first = panel.store(a_run(repo))
+    second = panel.store(a_run(repo, None, pull=2, outcome="failed"))
 
     def found(**filters):
         return run_ids(client.get("/runs", params=filters).raise_for_status())
@@ -56,28 +55,30 @@ def test_runs_are_filtered_by_repository_pull_request_and_outcome(panel):
 
 def test_pages_neither_skip_nor_repeat_runs_that_began_together(panel, monkeypatch):
     monkeypatch.setattr("bot.panel.pages.PAGE_SIZE", 2)
-    repo, client = panel.writer()
+    repo, client = panel.new_writer()
     moment = time.time()
     stored = [panel.store(a_run(repo, started_at=moment - n // 3)).id for n in range(6)]
 
     answers = [client.get("/runs")]
-    while older := re.search(r'rel="next" href="/panel([^"]*)"', answers[-1].text):
-        answers.append(client.get(html.unescape(older[1])))
+    while path := next_page_path(answers[-1]):
+        answers.append(client.get(path))
 
     assert len(answers) == 3
     assert sorted(id for answer in answers for id in run_ids(answer)) == sorted(stored)
 
 
 def test_a_bad_filter_is_named(panel):
-    _, client = panel.writer()
+    _, client = panel.new_writer()
     for query in ("pull=x", f"pull={2**64}", "outcome=fine", "before=nan", "id=%00", "weeks=0", "after=-1"):
         answer = client.get(f"/runs?{query}")
-        assert answer.status_code == 400 and f"<code>{query.partition('=')[0]}</code>" in answer.text
+        assert answer.status_code == 400
+        assert f"<code>{query.partition('=')[0]}</code>" in answer.text
     assert client.get("/runs/%00").status_code == client.get("/runs?repository=%00").status_code == 404
 
 
 def test_a_repository_keeps_its_runs_when_renamed_and_its_name_gives_no_access(panel):
-    (repo, client), (successor, newcomer) = panel.writer(), panel.writer()
+    repo, client = panel.new_writer()
+    successor, newcomer = panel.new_writer()
     run = panel.store(replace(a_run(repo), repository=successor.full_name))
     link = {"repository": successor.full_name}
 
@@ -86,17 +87,19 @@ def test_a_repository_keeps_its_runs_when_renamed_and_its_name_gives_no_access(p
 
 
 def test_the_owner_of_the_database_finds_every_repository_that_had_a_name(panel):
-    (old, _), (new, _) = panel.writer(), panel.writer()
+    old = panel.new_writer().repo
+    new = panel.new_writer().repo
     stored = {panel.store(replace(a_run(repo), repository="used/twice")).id for repo in (old, new)}
 
     with panel.engine.connect() as connection:
-        records = Records(connection, Visitor(None, None))
+        records = Records(connection, Visitor(login=None, repositories=None))
         assert records.narrow_to("used/twice")
-        assert {row.id for row in records.runs(None, None, (time.time(), ""), 10)} == stored
+        rows = records.runs(pull=None, outcome=None, older_than=RunCursor(time.time(), ""), limit=10)
+        assert {row.id for row in rows} == stored
 
 
 def test_a_run_whose_process_died_is_shown_as_interrupted(panel):
-    repo, client = panel.writer()
+    repo, client = panel.new_writer()
     run = panel.store(a_run(repo, None, outcome="running", finished_at=None), PhaseStarted("review"))
     assert run_ids(client.get("/runs?outcome=running")) == [run.id]
 
@@ -104,49 +107,50 @@ def test_a_run_whose_process_died_is_shown_as_interrupted(panel):
         connection.execute(runs.update().filter_by(id=run.id).values(saved_at=time.time() - SILENCE_SECONDS))
 
     page = client.get(f"/runs/{run.id}")
-    assert (
-        "Its process stopped" in page.text and "Took unknown" in words(page) and "data-live" not in page.text
-    )
+    assert "Its process stopped" in page.text
+    assert "Took unknown" in page_text(page)
+    assert "data-live" not in page.text
     assert run_ids(client.get("/runs?outcome=running")) == []
     assert run_ids(client.get("/runs?outcome=interrupted")) == [run.id]
 
 
 def test_totals_count_a_run_once_and_leave_out_unknown_prices(panel):
-    repo, client = panel.writer()
+    repo, client = panel.new_writer()
     panel.store(a_run(repo, None, outcome="failed", usage=Usage(1, 10, cost=None)))
-    assert "Spend unknown" in words(client.get("/trends"), "totals")
+    assert "Spend unknown" in page_text(client.get("/trends"), "totals")
 
     running = panel.store(a_run(repo, None, outcome="running", finished_at=None, usage=Usage(1, 10, cost=1)))
     panel.store(a_run(repo, id=running.id, usage=Usage(2, 20, cost=1.5)))
     panel.store(a_run(repo, started_at=days_ago(40), usage=Usage(1, 10, cost=7)))
 
-    assert words(client.get("/trends"), "totals").startswith(
+    assert page_text(client.get("/trends"), "totals").startswith(
         "Runs 2 Spend $1.50 leaves out 1 run of unknown price Mean time to review 20 s"
     )
-    assert "Runs 3 Spend $8.50" in words(client.get("/trends?weeks=13"), "totals")
+    assert "Runs 3 Spend $8.50" in page_text(client.get("/trends?weeks=13"), "totals")
 
 
 def test_each_finding_counts_once_in_its_latest_state(panel):
-    repo, client = panel.writer()
+    repo, client = panel.new_writer()
     fixed, dismissed, ignored, overtaken = map(a_finding, "abcd")
     panel.store(a_run(repo, [fixed, dismissed, ignored, overtaken], started_at=days_ago(15)))
     recent = a_finding("e", category="secu\0rity")
     last = panel.store(a_run(repo, [replace(fixed, state="fixed"), dismissed, ignored, recent]))
-    panel.wait(panel.runs.restate(repo.id, 1, replace(dismissed, state="dismissed")))
+    panel.run_async(panel.runs.restate(repo.id, 1, replace(dismissed, state="dismissed")))
 
-    categories = words(client.get("/trends"), "categories")
+    categories = page_text(client.get("/trends"), "categories")
 
     assert "correctness 3 1 fixed 1 dismissed 1 ignored 33% 33% 33%" in categories
     assert "secu\\x00rity 1 1 recent 0% 0% 0%" in categories
-    assert "now dismissed" in words(client.get(f"/runs/{last.id}"), "finding-b")
+    assert "now dismissed" in page_text(client.get(f"/runs/{last.id}"), "finding-b")
 
 
 def test_sums_stay_exact_under_concurrent_saves_and_deletions(panel):
-    (repo, client), chance = panel.writer(), random.Random(0)
+    repo, client = panel.new_writer()
+    generator = random.Random(0)
     stored = [
         a_run(
             repo,
-            [a_finding(category=chance.choice("xy"))],
+            [a_finding(category=generator.choice("xy"))],
             pull=n,
             started_at=days_ago(20 - n / 2),
             usage=Usage(cost=0.1),
@@ -154,15 +158,15 @@ def test_sums_stay_exact_under_concurrent_saves_and_deletions(panel):
         for n in range(1, 21)
     ]
 
-    async def crowd():
+    async def save_and_delete():
         await asyncio.gather(*(panel.runs.save(run, []) for run in stored))
         oldest = {"before": stored[5].started_at, "installation": repo.installation}
         again = (panel.runs.save(run, []) for run in stored[5:])
         await asyncio.gather(panel.runs.delete(**oldest), panel.runs.delete(**oldest), *again)
 
-    panel.wait(crowd())
+    panel.run_async(save_and_delete())
 
-    totals = words(client.get("/trends"), "totals")
+    totals = page_text(client.get("/trends"), "totals")
     assert totals == "Runs 15 Spend $1.50 Mean time to review 20 s Findings fixed 0% of 15"
 
 
@@ -172,25 +176,29 @@ def test_deleting_an_installation_leaves_nothing_of_it_and_all_of_the_others(pan
             tables = (runs, run_events, run_findings, run_sources, run_days, finding_weeks)
             return [set(connection.execute(select(table))) for table in tables]
 
-    (gone, _), (kept, _) = panel.writer(), panel.writer()
+    gone = panel.new_writer().repo
+    kept = panel.new_writer().repo
     panel.store(a_run(kept, [a_finding()]), PhaseStarted("review"))
-    panel.wait(panel.runs.delete(before=0))
+    panel.run_async(panel.runs.delete(before=0))
     before = everything()
     panel.store(a_run(gone, [a_finding()]), PhaseStarted("review"))
 
-    panel.wait(panel.runs.delete(installation=gone.installation))
+    panel.run_async(panel.runs.delete(installation=gone.installation))
 
-    assert everything() == before and all(before)
+    assert everything() == before
+    assert all(before)
 
 
 def test_conventions_are_paged(panel, monkeypatch):
     monkeypatch.setattr("bot.panel.pages.PAGE_SIZE", 1)
-    repo, client = panel.writer()
+    repo, client = panel.new_writer()
     for text in ("Use cents.", "Use UTC."):
-        panel.wait(SqlConventions(panel.engine).add(repo, text, "ann"))
+        panel.run_async(SqlConventions(panel.engine).add(repo, text, "ann"))
 
     first = client.get("/conventions")
-    second = client.get(re.search(r'rel="next" href="/panel([^"]*)"', first.text)[1])
+    second = client.get(next_page_path(first))
 
-    assert "Use cents. ann" in words(first) and "UTC" not in first.text
-    assert "Use UTC. ann" in words(second) and 'rel="next"' not in second.text
+    assert "Use cents. ann" in page_text(first)
+    assert "UTC" not in first.text
+    assert "Use UTC. ann" in page_text(second)
+    assert 'rel="next"' not in second.text

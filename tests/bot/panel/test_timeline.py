@@ -1,4 +1,4 @@
-"""What the engine's own events tell the panel."""
+"""The timeline that the engine's real events make."""
 
 from bot.panel.timeline import Timeline
 from reviewers.agent.events import UnitEnded
@@ -11,7 +11,7 @@ from tests.reviewers.team_scripts import FIXED, asked, cast, dispatch, edit, fix
 # ruff: noqa: F811
 
 
-def story_of(team):
+def timeline_of(team):
     return Timeline(Run("a/b", "all", started_at=0), enumerate(team.events))
 
 
@@ -21,7 +21,7 @@ async def test_every_subagent_of_a_deep_review_has_a_lane_with_a_tier_a_start_an
 
     await team.given().review("deep")
 
-    lanes = story_of(team).subagents
+    lanes = timeline_of(team).lanes
     assert {"verifier", "verifier: a.py:2", "explore 1: A task", "explore 2: A task"} <= set(lanes)
     assert {"plan", "security"} <= {name.partition(": ")[2] for name in lanes}
     assert all(lane.tiers and lane.spans and not lane.unfinished for lane in lanes.values())
@@ -31,7 +31,7 @@ async def test_every_subagent_of_a_deep_review_has_a_lane_with_a_tier_a_start_an
 async def test_a_subagent_that_stops_says_why(team):
     team.model.script = cast(planner=[call("no_such_tool")])
     await team.given().review("deep")
-    [planner] = (lane for lane in story_of(team).subagents.values() if lane.name.endswith("plan"))
+    [planner] = (lane for lane in timeline_of(team).lanes.values() if lane.name.endswith("plan"))
     assert planner.failures == ["the model did not finish within 2 rounds"]
 
 
@@ -42,7 +42,7 @@ async def test_only_a_skill_that_was_loaded_is_shown_as_used(team):
 
     await team.given({".agents/skills/style/SKILL.md": skill}).review()
 
-    assert list(story_of(team).guidance) == ["skill style"]
+    assert list(timeline_of(team).guidance) == ["skill style"]
 
 
 async def test_a_blocked_edit_is_a_refusal_that_needs_no_repair(team):
@@ -53,8 +53,9 @@ async def test_a_blocked_edit_is_a_refusal_that_needs_no_repair(team):
     _, files = await team.given().fix()
 
     assert [refusal[:9] for refusal in team.refusals] == ["Not done:", "Not done,"]
-    assert len(asked(team.model, "worker")) == 1 and files == {"a.py": FIXED.encode()}
-    assert story_of(team).subagents["lead"].tiers == ["capable"]
+    assert len(asked(team.model, "worker")) == 1
+    assert files == {"a.py": FIXED.encode()}
+    assert timeline_of(team).lanes["lead"].tiers == ["capable"]
 
 
 async def test_no_part_of_a_tool_call_keeps_a_secret(team):
@@ -64,4 +65,5 @@ async def test_no_part_of_a_tool_call_keeps_a_secret(team):
 
     await team.given().review()
 
-    assert secret not in str(team.events) and str(team.events).count("[secret]") >= 3
+    assert secret not in str(team.events)
+    assert str(team.events).count("[secret]") >= 3

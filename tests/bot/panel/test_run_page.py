@@ -1,0 +1,180 @@
+"""A run's page says what was recorded, and no more."""
+
+from dataclasses import replace
+
+import pytest
+
+from reviewers.agent.events import (
+    AgentEnded,
+    AgentStarted,
+    Found,
+    GuardVerdict,
+    PhaseStarted,
+    RoundEnded,
+    Spent,
+    ToolUse,
+    UnitEnded,
+    UnitStarted,
+)
+from reviewers.findings.finding import Dropped
+from reviewers.graph.impact import Impact
+from reviewers.guard.situation import SourcedText
+from reviewers.llm.model import Usage
+from reviewers.review.report import FileOutcome
+from tests.bot.panel.records import a_finding, a_run
+from tests.bot.panel.visiting import page_text
+
+
+@pytest.fixture(scope="module")
+def writer(panel):
+    return panel.new_writer()
+
+
+@pytest.fixture
+def repo(writer):
+    return writer.repo
+
+
+@pytest.fixture
+def page_of(panel, writer):
+    def store_and_visit(run, *events):
+        panel.store(run, *events)
+        return writer.client.get(f"/runs/{run.id}").raise_for_status()
+
+    return store_and_visit
+
+
+def with_report(run, **changes):
+    return replace(run, report=replace(run.report, **changes))
+
+
+def test_only_what_the_verifier_passed_is_shown_as_verified(repo, page_of):
+    findings = [
+        a_finding("passed"),
+        a_finding("unruled", verified=False),
+        a_finding("proved", origin="check:json"),
+    ]
+    page = page_of(with_report(a_run(repo, findings), dropped=(Dropped(a_finding(), "n is never zero"),)))
+
+    assert "correctness verified" in page_text(page, "finding-passed")
+    assert "not verified" in page_text(page, "finding-unruled")
+    assert "found by the json check" in page_text(page, "finding-proved")
+    assert "Dropped: n is never zero" in page_text(page, "dropped")
+    assert "verified" not in page_text(page, "finding-proved") + page_text(page, "dropped")
+
+
+def test_a_run_without_a_report_never_looks_clean(repo, page_of):
+    failed = a_run(repo, None, outcome="failed")
+    assert "Unknown: no review was finished" in page_text(page_of(failed, PhaseStarted("review")), "findings")
+
+    page = page_of(failed, Found("unit 1", a_finding()))
+    assert "candidate, no verdict recorded" in page_text(page, "findings")
+    assert "verified" not in page_text(page)
+    assert "Unknown" in page_text(page, "files")
+    assert "Unknown" in page_text(page, "plan")
+
+
+def test_the_gate_and_who_passed_it(repo, page_of):
+    def large(**changes):
+        run = a_run(repo, **changes)
+        estimate = replace(run.report.quote, exceeded=("90 files",))
+        return page_text(page_of(with_report(run, quote=estimate)))
+
+    assert "Nothing was reviewed: the change is large (90 files)" in large(outcome="needs_confirmation")
+    assert "Asked for by ann Confirmed by bob" in large(requested_by="ann", confirmed_by="bob")
+    assert "Confirmed by nobody: bob gave" in large(outcome="needs_confirmation", confirmed_by="bob")
+    assert "Confirmed by unknown" in large(pull=None)
+    assert "Confirmed by not needed" in page_text(page_of(a_run(repo)))
+
+
+def test_files_come_unreviewed_first_with_the_plan(repo, page_of):
+    files = (
+        FileOutcome("a\n\u202e.py", "skipped", "generated"),
+        FileOutcome("b.py", "not_reviewed", "timed out"),
+    )
+    plan = (Impact("half", "b.py", ("removed",), "nothing needs it", tuple(f"use{n}.py" for n in range(5))),)
+
+    page = page_of(with_report(a_run(repo, outcome="incomplete"), files=files, plan=plan))
+
+    assert page_text(page, "files").endswith("b.py not reviewed timed out a\\n\\u202e.py skipped generated")
+    assert "half b.py removed Check that nothing needs it. use0.py" in page_text(page, "plan")
+    assert "use4.py" in page_text(page, "plan")
+    assert "None in what was checked" in page_text(page, "findings")
+
+
+def test_the_timeline_shows_each_subagents_work(repo, page_of):
+    uses = (
+        ToolUse("use_skill", '{"name": "sql"}', None, "skill sql"),
+        ToolUse("use_skill", '{"name": "no"}', "No skill."),
+    )
+    page = page_of(
+        a_run(repo),
+        UnitStarted("unit 1", ("a.py",), "hard", "security", ("AGENTS.md",)),
+        Spent("unit 1", Usage(1, 1500, cost=0.25, models=("big",))),
+        RoundEnded("unit 1", 1, uses, "This is your last round."),
+        UnitEnded("unit 1", "it timed out"),
+        Spent("verifier", Usage(1, 10, cost=None)),
+    )
+
+    unit = page_text(page, "subagent-1")
+    assert unit.startswith("unit 1 failed 1 refused 1 budget warning hard big")
+    assert "1 2 1.5k $0.25" in unit
+    for part in ("it timed out", "hard: security", "last round", "Refused: No skill."):
+        assert part in unit
+    assert page_text(page, "subagent-2").startswith("verifier unknown unknown 0 0 10 unknown")
+    assert page_text(page, "guidance").endswith("AGENTS.md unit 1 skill sql unit 1")
+
+
+def test_work_under_one_name_keeps_every_failure_and_ends_with_the_last(repo, page_of):
+    start = AgentStarted("guard", "capable", "big")
+    passed = AgentEnded("guard", None)
+    run = a_run(repo, None, outcome="running", finished_at=None)
+
+    page = page_of(run, start, start, AgentEnded("guard", "it timed out"))
+    assert page_text(page, "subagent-1").startswith("guard failed running capable")
+
+    page = page_of(run, passed, start, passed)
+    guard = page_text(page, "subagent-1")
+    assert guard.startswith("guard failed capable")
+    assert "it timed out" in guard
+    assert "big" in guard
+    assert page.text.count('<line class="span') == 2
+
+
+def test_text_that_is_not_utf8_is_spelled_out_everywhere(repo, writer, page_of):
+    odd = b"<b>\xff".decode(errors="surrogateescape")
+    finding = a_finding(path=odd, title=odd, body=odd, code=odd, category=odd, suggestion=odd, rule=odd)
+    run = with_report(
+        replace(a_run(repo, [finding]), scope=odd, repository=odd),
+        files=(FileOutcome(odd, "reviewed", odd),),
+        dropped=(Dropped(finding, odd),),
+        plan=(Impact(odd, odd, (odd,), odd, (odd,)),),
+    )
+    page = page_of(
+        run,
+        UnitStarted(odd, (odd,), "hard", odd, (odd,)),
+        RoundEnded(odd, 1, (ToolUse(odd, odd, odd, odd),), None),
+        AgentEnded(odd, odd),
+        GuardVerdict(odd, "denied", "high", odd, False, (SourcedText("fact", odd),)),
+    )
+
+    for answer in (page, writer.client.get("/runs"), writer.client.get("/trends")):
+        assert "&lt;b&gt;\\udcff" in answer.text
+        assert "<b>\\udcff" not in answer.text
+
+
+def test_a_verdict_shows_its_own_sources_and_an_error_is_no_pass(repo, page_of):
+    page = page_of(
+        a_run(repo, None, outcome="done"),
+        GuardVerdict(
+            "write a.py", "held", "medium", "Not asked for.", True, (SourcedText("human", "fix it"),)
+        ),
+        GuardVerdict("write b.py", "error", "low", "it timed out", True, (SourcedText("parent", "edit b"),)),
+    )
+
+    held = page_text(page, "verdict-1")
+    error = page_text(page, "verdict-2")
+    assert held.startswith("held write a.py medium risk")
+    assert held.endswith("source human fix it")
+    assert error.startswith("not judged write b.py risk unknown blocked")
+    assert error.endswith("source parent edit b")
