@@ -6,57 +6,76 @@ from collections.abc import Sequence
 from reviewers.agent import brief
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
-from reviewers.agent.roles import ANSWERER
+from reviewers.agent.roles import READ_TOOLS, Role
 from reviewers.agent.state import AgentState
+from reviewers.agent.tools.tool import FinalTool, Prose
 from reviewers.base.text import shorten
+from reviewers.change.change import Change
 from reviewers.findings.excerpts import cited_code
 from reviewers.findings.finding import Finding
 from reviewers.findings.relocate import relocate
-from reviewers.review.tools import Answer
-from reviewers.subagents.dispatch import Dispatch
+from reviewers.guard.guard import guard_for
+from reviewers.subagents.dispatch import DispatchExplorers, LeadState
 from reviewers.subagents.run import run_agent
 
 ANSWER_TOKENS = 80_000
-THREAD_MESSAGES = 6
+THREAD_MESSAGES = 6  # how many of a thread's earlier messages the model sees
 _DIFF_CHARACTERS = 40_000
-_MESSAGE_CHARACTERS = 4000
+_QUESTION_CHARACTERS = 4000
+_MESSAGE_CHARACTERS = 1000
+
+
+class Answer(FinalTool[AgentState]):
+    """Reply to the maintainer."""
+
+    tool_name = "answer"
+
+    text: Prose = ""
+    withdraw: bool = False
+
+
+ANSWERER: Role[LeadState, Answer] = Role("answerer", (*READ_TOOLS, DispatchExplorers), final_tools=(Answer,))
 
 
 async def answer(
     context: AgentContext, question: str, finding: Finding | None = None, thread: Sequence[str] = ()
 ) -> Answer:
-    """Raises `Stopped` if the model gives none."""
-    change, limits = context.change, context.config.limits
-    state = AgentState(change, context.graph, named={finding.path} if finding else set())
-    text = await to_thread(_brief, context, question, finding, thread)
+    """Answer a question about the finding, or with none about the whole change.
+
+    `thread` holds the messages before the question. Raises `AgentStopped` if the model gives no answer.
+    """
+    text = await to_thread(_write_brief, context, question, finding, thread)
+    limits = context.config.limits
     budget = Budget(min(ANSWER_TOKENS, limits.review_tokens), limits.rounds, limits.seconds)
-    reply = await run_agent(
-        context, "answerer", ANSWERER.having(Dispatch), context.models.capable, state, budget, text
-    )
-    assert isinstance(reply, Answer)
-    return reply
-
-
-def _brief(context: AgentContext, question: str, finding: Finding | None, thread: Sequence[str]) -> str:
-    change, config = context.change, context.config
+    state = LeadState(context, budget, guard=guard_for(context))
     if finding:
-        placed = relocate(finding, change)
-        code = cited_code(change, [placed]) if placed else [f"This code has since changed:\n{finding.code}"]
-        subject = brief.join(
-            brief.section("code", *code),
-            brief.section(
-                "your_finding", f"{brief.place(placed or finding)} {finding.title}: {finding.body}"
-            ),
-        )
+        state.allow([finding.path])
+    return await run_agent("answerer", ANSWERER, context.models.capable, state, text)
+
+
+def _write_brief(context: AgentContext, question: str, finding: Finding | None, thread: Sequence[str]) -> str:
+    change = context.change
+    if finding:
+        paths = [finding.path]
+        subject = _finding_with_code(change, finding)
     else:
+        paths = list(change.by_path)
         subject = brief.diff_within(change, min(_DIFF_CHARACTERS, context.models.capable.context_tokens))
-    paths = [finding.path] if finding else list(change.by_path)
+    messages = [shorten(message, _MESSAGE_CHARACTERS) for message in thread[-THREAD_MESSAGES:]]
     return brief.join(
         brief.description(change),
-        brief.rules(config, config.instructions_for(*paths)),
+        brief.rules(context.config, context.config.instructions_for(*paths)),
         subject,
-        brief.section(
-            "earlier_in_thread", *(shorten(message, 1000) for message in thread[-THREAD_MESSAGES:])
-        ),
-        brief.section("question", shorten(question, _MESSAGE_CHARACTERS)),
+        brief.section("earlier_in_thread", *messages),
+        brief.section("question", shorten(question, _QUESTION_CHARACTERS)),
     )
+
+
+def _finding_with_code(change: Change, finding: Finding) -> str:
+    """The finding where its code is now, or with the code that it had if that is gone."""
+    if relocated := relocate(finding, change):
+        finding = relocated
+        code = brief.section("code", *cited_code(change, [finding]))
+    else:
+        code = brief.section("code", f"This code has since changed:\n{finding.code}")
+    return brief.join(code, brief.section("your_finding", brief.describe(finding)))

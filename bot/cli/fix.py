@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from bot.cli import INCOMPLETE
@@ -13,8 +14,11 @@ from reviewers.agent.loop import AgentStopped
 from reviewers.base.digest import digest
 from reviewers.base.errors import InputError
 from reviewers.base.text import count, priced, printable
-from reviewers.fix.lead import TOKEN_PREFIX, Proposal, blocked_note, propose_fix, rebuild, release
+from reviewers.change.change import Change
+from reviewers.findings.finding import Finding
+from reviewers.fix.lead import TOKEN_PREFIX, Proposal, blocked_note, propose_fix
 from reviewers.fix.overlay import Overlay
+from reviewers.fix.release import HeldFix, release_or_hold
 from reviewers.git.repository import GitError
 from reviewers.git.write import apply_to_working_tree
 from reviewers.graph.graph import Graph
@@ -23,57 +27,70 @@ from reviewers.review.recording import Recorder, Run
 
 async def run(arguments: Namespace) -> int:
     async with reviewed(arguments) as local:
-        report, change = local.report, local.prepared.change
         if not local.models:
             raise InputError("fixing needs a model: set LINEPIN_MODEL")
-        if report.status == "needs_confirmation":
-            _say(
-                f"The change is large: {', '.join(report.quote.exceeded)}. Add --confirm {report.quote.token}"
-            )
+        if local.report.status == "needs_confirmation":
+            estimate = local.report.quote
+            _say(f"The change is large: {', '.join(estimate.exceeded)}. Add --confirm {estimate.token}")
             return NEEDS_CONFIRMATION
-        if unread := report.files_that_are("not_reviewed"):
-            _say(f"{count(len(unread), 'file')} could not be reviewed: {unread[0].reason}")
+        unreviewed = local.report.files_that_are("not_reviewed")
+        if unreviewed:
+            _say(f"{count(len(unreviewed), 'file')} could not be reviewed: {unreviewed[0].reason}")
+
+        change = local.prepared.change
         async with Recorder(Run(change.subject, "a fix"), local.runs) as recorder:
+            context = AgentContext(Graph(change), local.prepared.config, local.models, recorder)
             try:
-                status = await _fix(
-                    local,
-                    AgentContext(Graph(change), local.prepared.config, local.models, recorder),
-                    arguments,
-                )
+                status = await _fix(local, context, arguments)
             except AgentStopped as stop:
                 _say(f"Nothing was changed: {stop}")
                 return INCOMPLETE
             recorder.finish("done")
-    return status or (INCOMPLETE if unread else 0)
+    if status == 0 and unreviewed:
+        return INCOMPLETE
+    return status
 
 
 async def _fix(local: Reviewed, context: AgentContext, arguments: Namespace) -> int:
-    subject, defects = context.change.subject, [f for f in local.report.findings if f.is_defect]
-    waiting = local.settings.data_dir.expanduser() / f"held-fix-{digest(subject)}.json"
-    confirmed = (arguments.confirm or "").startswith(TOKEN_PREFIX)
+    """Make a fix or take up the confirmed one; then hold, apply or print it. Returns the exit status."""
+    held_file = local.settings.data_dir.expanduser() / f"held-fix-{digest(context.change.subject)}.json"
+    defects = [finding for finding in local.report.findings if finding.is_defect]
+    confirmed = (arguments.confirm or "").startswith(TOKEN_PREFIX)  # the option takes a review's token too
     if confirmed:
-        proposal = _confirmed(waiting, context, arguments.confirm)
+        proposal = _load_confirmed(held_file, context.change, arguments.confirm)
     elif defects:
-        proposal = await propose_fix(context, defects, arguments.instruction)
-        spent = priced(context.usage.tokens, context.usage.cost)
-        _say(f"{proposal.message} ({len(proposal.fixed)} of {count(len(defects), 'defect')}; {spent})")
-        if proposal.blocked:
-            _say(blocked_note(proposal.blocked))
+        proposal = await _propose(context, defects, arguments.instruction)
     else:
         _say("There is no defect to fix.")
         return 0
-    overlay = rebuild(context, proposal)
-    if proposal.held and not confirmed:
-        waiting.write_text(encode(proposal))
-        _say(*overlay.shown().split("\n"))
-        actions = ", ".join(map(str, proposal.held))
-        _say(f"This needs your word for: {actions}. Add --confirm {proposal.token(subject)}")
+
+    fix = await release_or_hold(context, proposal, confirmed=confirmed)
+    if isinstance(fix, HeldFix):
+        held_file.write_text(encode(proposal))
+        _say(*fix.overlay.masked_diff().split("\n"))
+        _say(f"This needs your word for: {', '.join(map(str, fix.actions))}. Add --confirm {fix.token}")
         return NEEDS_CONFIRMATION
-    await release(context, proposal, confirmed=confirmed)
     if arguments.apply:
-        return _apply(overlay)
-    sys.stdout.buffer.write(overlay.patch())
+        return _apply(fix.overlay)
+    sys.stdout.buffer.write(fix.overlay.patch())
     return 0
+
+
+async def _propose(context: AgentContext, defects: Sequence[Finding], instruction: str) -> Proposal:
+    proposal = await propose_fix(context, defects, instruction)
+    spent = priced(context.usage.tokens, context.usage.cost)
+    _say(f"{proposal.message} ({len(proposal.fixed)} of {count(len(defects), 'defect')}; {spent})")
+    if proposal.blocked:
+        _say(blocked_note(proposal.blocked))
+    return proposal
+
+
+def _load_confirmed(held_file: Path, change: Change, token: str) -> Proposal:
+    if held_file.exists():
+        proposal = decode(Proposal, held_file.read_text())
+        if proposal.is_confirmed_by(token, subject=change.subject, head=change.head.revision):
+            return proposal
+    raise InputError("that token is out of date or unknown; run `linepin fix` without it")
 
 
 def _apply(overlay: Overlay) -> int:
@@ -87,13 +104,6 @@ def _apply(overlay: Overlay) -> int:
     return 0
 
 
-def _confirmed(waiting: Path, context: AgentContext, token: str) -> Proposal:
-    if waiting.exists():
-        proposal, change = decode(Proposal, waiting.read_text()), context.change
-        if proposal.token(change.subject) == token and proposal.head == change.head.revision:
-            return proposal
-    raise InputError("that token is out of date or unknown; run `linepin fix` without it")
-
-
 def _say(*lines: str) -> None:
+    """Print to standard error, with control characters spelled out."""
     print("\n".join(printable(line.expandtabs(4)) for line in lines), file=sys.stderr)

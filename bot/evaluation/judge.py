@@ -1,4 +1,7 @@
-"""A model's ruling on which neighbouring remarks raise the same problem."""
+"""Asking a model which findings raise the same problem as the labels near them.
+
+Rulings are stored under a digest of the prompt and the question's text, so rewording either discards them.
+"""
 
 import json
 from asyncio import to_thread
@@ -27,6 +30,7 @@ from reviewers.change.change import Change
 from reviewers.change.load import load_change
 from reviewers.findings.excerpts import cited_code
 from reviewers.findings.finding import Finding
+from reviewers.git.diff import Side
 from reviewers.git.repository import Repository
 from reviewers.git.snapshot import Snapshot
 from reviewers.graph.graph import Graph
@@ -35,67 +39,76 @@ from reviewers.llm.model import Model, Models
 _ROUNDS = 2  # the second only repairs a malformed answer
 
 
-class Same(BaseModel):
+class MatchedNumbers(BaseModel):
     finding: int
-    reference: int
+    reference: int  # the prompt's word for a label
 
 
-class Match(FinalTool):
+class ReportMatches(FinalTool[AgentState]):
     """Name, by number, every finding and reference that raise the same problem."""
 
-    pairs: list[Same]
+    tool_name = "match"
+
+    pairs: list[MatchedNumbers]
 
 
-class _JudgeRole(Role):
-    @property
-    def prompt(self) -> str:
-        return Path(__file__).with_name("judge.md").read_text(encoding="utf-8").strip()
-
-
-_JUDGE = _JudgeRole("judge", (Match,))
+_JUDGE: Role[AgentState, ReportMatches] = Role(
+    "judge", tools=(), final_tools=(ReportMatches,), prompt_folder=Path(__file__).parent
+)
 
 
 @dataclass(frozen=True)
 class Question:
-    """Only remarks with a neighbour are shown, in order of place, with no source, severity or verdict."""
+    """What the judge is asked about one case.
+
+    It sees only remarks with a neighbour, numbered in order of position, with no source, severity or verdict.
+    """
 
     findings: Sequence[Remark]
     labels: Sequence[Remark]
-    near: Sequence[Pair]
+    near: Sequence[Pair]  # the indexes of each finding and label that are neighbours
 
     @cached_property
     def shown_findings(self) -> dict[int, int]:
-        return _numbered(self.findings, {finding for finding, _ in self.near})
+        """Each shown finding's index, by its number in the text."""
+        return _number_by_position(self.findings, {finding for finding, _ in self.near})
 
     @cached_property
     def shown_labels(self) -> dict[int, int]:
-        return _numbered(self.labels, {label for _, label in self.near})
+        """Each shown label's index, by its number in the text."""
+        return _number_by_position(self.labels, {label for _, label in self.near})
 
     @property
     def text(self) -> str:
-        references = (f"R{number} {_line(self.labels[at])}" for number, at in self.shown_labels.items())
-        findings = (
-            f"F{number} (near {self._neighbours(at)}) {_line(self.findings[at])}"
-            for number, at in self.shown_findings.items()
-        )
+        references = [
+            f"R{number} {_describe(self.labels[index])}" for number, index in self.shown_labels.items()
+        ]
+        findings = [
+            f"F{number} (near {self._neighbours_of(index)}) {_describe(self.findings[index])}"
+            for number, index in self.shown_findings.items()
+        ]
         return brief.join(brief.section("references", *references), brief.section("findings", *findings))
 
     def code(self, change: Change) -> str:
-        remarks = [remark for f, n in self.near for remark in (self.findings[f], self.labels[n])]
-        places = [
-            Finding(r.path, "LEFT" if r.side == "left" else "RIGHT", *r.span, "low", "", "", origin="")
-            for r in sorted(remarks, key=lambda remark: remark.path)
-        ]
-        return brief.section("code", *cited_code(change, places))
+        """The section with the code that the shown remarks point at."""
+        remarks = []
+        for finding, label in self.near:
+            remarks += [self.findings[finding], self.labels[label]]
+        remarks.sort(key=lambda remark: remark.path)
+        return brief.section("code", *cited_code(change, [_as_finding(remark) for remark in remarks]))
 
     def pairs_in(self, ruling: Sequence[Pair]) -> list[Pair]:
-        """From the numbers shown back to places in the lists."""
-        if not all(f in self.shown_findings and r in self.shown_labels for f, r in ruling):
-            raise AgentStopped("it named a comment that it was not shown")
-        return sorted({(self.shown_findings[f], self.shown_labels[r]) for f, r in ruling} & {*self.near})
+        """Turn a ruling's numbers back into indexes, keeping only pairs of neighbours."""
+        pairs = set()
+        for finding, label in ruling:
+            if finding not in self.shown_findings or label not in self.shown_labels:
+                raise AgentStopped("it named a comment that it was not shown")
+            pairs.add((self.shown_findings[finding], self.shown_labels[label]))
+        return sorted(pairs.intersection(self.near))
 
-    def _neighbours(self, finding: int) -> str:
-        return ", ".join(f"R{n}" for n, at in self.shown_labels.items() if (finding, at) in self.near)
+    def _neighbours_of(self, finding: int) -> str:
+        numbers = [number for number, label in self.shown_labels.items() if (finding, label) in self.near]
+        return ", ".join(f"R{number}" for number in numbers)
 
 
 @dataclass(frozen=True)
@@ -105,29 +118,38 @@ class Judge:
     listener: Listener
 
     def key(self, question: Question, where: LocalChange) -> str:
+        """The key that a ruling on this question is stored under."""
         return digest(self.model.name, _JUDGE.prompt, tuple(where.revisions), question.text)
 
     async def rule(self, question: Question, where: LocalChange) -> list[Pair]:
-        """Pairs of the numbers shown. Raises `AgentStopped`."""
+        """Ask the model, and return its matches as pairs of the numbers shown. Raises `AgentStopped`."""
         with Repository(where.clone) as repository:
             trusted = Snapshot(repository, where.revisions.trusted)
             change = await to_thread(load_change, trusted, where.revisions, ())
             text = brief.join(await to_thread(question.code, change), question.text)
             context = AgentContext(Graph(change), self.config, Models(self.model, self.model), self.listener)
             budget = Budget(_ROUNDS * self.model.context_tokens, _ROUNDS, self.config.limits.seconds)
-            agent = Agent("judge", _JUDGE, self.model, AgentState(change, context.graph), budget, context)
-            ruling = await agent.run(text)
-        assert isinstance(ruling, Match)
-        return [(pair.finding, pair.reference) for pair in ruling.pairs]
+            matches = await Agent("judge", _JUDGE, self.model, AgentState(context, budget)).run(text)
+        return [(pair.finding, pair.reference) for pair in matches.pairs]
 
 
-def _numbered(remarks: Sequence[Remark], shown: set[int]) -> dict[int, int]:
-    order = sorted(shown, key=lambda at: (remarks[at].path, remarks[at].span, remarks[at].note, at))
-    return dict(enumerate(order, 1))
+def _number_by_position(remarks: Sequence[Remark], indexes: set[int]) -> dict[int, int]:
+    def position(index: int) -> tuple[str, tuple[int, int], str, int]:
+        remark = remarks[index]
+        return remark.path, remark.span, remark.note, index
+
+    return dict(enumerate(sorted(indexes, key=position), 1))
 
 
-def _line(remark: Remark) -> str:
-    """The note is quoted, so that it cannot pose as another remark."""
-    place = "{}:{}-{}".format(printable(remark.path), *remark.span)
+def _describe(remark: Remark) -> str:
+    """A remark on one line. Its note is quoted, so that it cannot pose as another remark."""
+    start, end = remark.span
     removed = " (before the change)" if remark.side == "left" else ""
-    return f"{place}{removed} {json.dumps(remark.note, ensure_ascii=False)}"
+    return f"{printable(remark.path)}:{start}-{end}{removed} {json.dumps(remark.note, ensure_ascii=False)}"
+
+
+def _as_finding(remark: Remark) -> Finding:
+    """A finding that holds only the remark's position, which is all that `cited_code` needs."""
+    side: Side = "LEFT" if remark.side == "left" else "RIGHT"
+    start, end = remark.span
+    return Finding(remark.path, side, start, end, severity="low", title="", body="", origin="")

@@ -1,7 +1,5 @@
 """Answering maintainers, in our threads and on the pull request."""
 
-from collections.abc import Sequence
-
 from handlers.features.dismiss import finding_of_thread, set_state
 from handlers.posts import markdown
 from handlers.pull.job import Job
@@ -9,39 +7,44 @@ from handlers.pull.spend import Meter
 from handlers.pull.workspace import open_pull
 from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped
-from reviewers.answer import THREAD_MESSAGES, answer
+from reviewers.answer import THREAD_MESSAGES, Answer, answer
 from reviewers.base.errors import InputError
 from reviewers.findings.finding import Finding
 from reviewers.graph.graph import Graph
 
-ANSWERS_A_THREAD, ANSWERS_A_PULL = 3, 20
+ANSWERS_A_THREAD = 3
+ANSWERS_A_PULL = 20
 
 
 async def thread_answered(job: Job) -> None:
-    finding = await finding_of_thread(job) if job.services.models else None
+    """Handle a reply in a finding's thread. Only a writer's gets an answer."""
+    if not job.services.models:
+        return
+    finding = await finding_of_thread(job)
     if finding and await job.api.is_writer(job.trigger.sender):
-        await _answer(job, job.trigger.words, finding)
+        await _answer_question(job, finding)
 
 
 async def question_asked(job: Job) -> None:
-    question = job.trigger.words
-    if not question:
-        await job.reply("Put the question after the command: `/review ask why is the lock needed?`")
+    """Handle `/review ask`."""
+    if job.trigger.words:
+        await _answer_question(job, await finding_of_thread(job))
     else:
-        await _answer(job, question, await finding_of_thread(job))
+        await job.reply("Put the question after the command: `/review ask why is the lock needed?`")
 
 
-async def _answer(job: Job, question: str, finding: Finding | None) -> None:
-    trigger, given, models = job.trigger, job.state.answers, Meter(job).models()
-    place = str(trigger.thread or "pull")
+async def _answer_question(job: Job, finding: Finding | None) -> None:
+    trigger = job.trigger
+    models = Meter(job).models()
     if not models:
-        return await job.refuse("Questions need a model, and this server has none.")
+        await job.refuse("Questions need a model, and this server has none.")
+        return
     if job.reply_key in await job.api.our_comments("reply", inline=trigger.thread is not None):
-        return None
-    if sum(given.values()) >= ANSWERS_A_PULL or (trigger.thread and given.get(place, 0) >= ANSWERS_A_THREAD):
-        return await job.refuse(
-            "I have given all the answers that I may here. `/review dismiss` closes a finding."
-        )
+        return  # this job answered before a crash
+    if _is_out_of_answers(job):
+        await job.refuse("I have given all the answers that I may here. `/review dismiss` closes a finding.")
+        return
+
     thread = await _earlier_messages(job) if trigger.thread else []
     try:
         async with (
@@ -49,32 +52,53 @@ async def _answer(job: Job, question: str, finding: Finding | None) -> None:
             job.recorder("a question", trigger.sender) as recorder,
         ):
             context = AgentContext(Graph(prepared.change), prepared.config, models, recorder)
-            reply = await answer(context, question, finding, thread)
+            reply = await answer(context, trigger.words, finding, thread)
             recorder.finish("answered")
     except (AgentStopped, InputError) as error:
-        return await job.refuse(f"I could not answer: {markdown.inline(str(error))}.")
-    given[place] = given.get(place, 0) + 1
+        await job.refuse(f"I could not answer: {markdown.inline(str(error))}.")
+        return
+    await _count_answer(job)
+    await _post_answer(job, reply, finding)
+
+
+def _is_out_of_answers(job: Job) -> bool:
+    answers = job.state.answers
+    if job.trigger.thread and answers.get(str(job.trigger.thread), 0) >= ANSWERS_A_THREAD:
+        return True
+    return sum(answers.values()) >= ANSWERS_A_PULL
+
+
+async def _count_answer(job: Job) -> None:
+    conversation = str(job.trigger.thread or "pull")
+    job.state.answers[conversation] = job.state.answers.get(conversation, 0) + 1
     await job.save()
+
+
+async def _post_answer(job: Job, reply: Answer, finding: Finding | None) -> None:
+    """Post the answer, and withdraw the finding if it says so. Only a command always gets a reply."""
+    text = markdown.prose(reply.text)
     # What a check proved is not the model's to take back.
-    withdrawn = reply.withdraw and finding and finding.from_model and finding.state == "open"
-    if finding and withdrawn:
+    if reply.withdraw and finding and finding.from_model and finding.state == "open":
         await set_state(job, finding, "withdrawn")
-    if reply.text or withdrawn or trigger.command:
-        await job.reply(
-            markdown.prose(reply.text) or ("Withdrawn." if withdrawn else "I have nothing to add.")
-        )
-    return None
+        await job.reply(text or "Withdrawn.")
+    elif reply.text or job.trigger.command:
+        await job.reply(text or "I have nothing to add.")
 
 
-async def _earlier_messages(job: Job) -> Sequence[str]:
-    """Ours and writers' alone: an answer can close a finding, and call the operator's tools."""
-    messages = [
-        (comment.user.login, comment.body)
-        for comment in await job.api.comments(inline=True)
-        if comment.user
-        and comment.in_reply_to_id == job.trigger.thread
-        and comment.id < (job.trigger.comment or 0)
-    ][-THREAD_MESSAGES:]
-    heard = {job.trigger.sender, await job.api.identity.login()}
-    heard |= {login for login in dict(messages).keys() - heard if await job.api.is_writer(login)}
-    return [f"{login}: {body}" for login, body in messages if login in heard]
+async def _earlier_messages(job: Job) -> list[str]:
+    """The thread's latest messages before the question.
+
+    Only ours and writers' count, since an answer can close a finding and call the operator's MCP tools.
+    """
+    trigger = job.trigger
+    messages = []
+    for comment in await job.api.comments(inline=True):
+        is_earlier = comment.in_reply_to_id == trigger.thread and comment.id < (trigger.comment or 0)
+        if comment.user and is_earlier:
+            messages.append((comment.user.login, comment.body))
+    latest = messages[-THREAD_MESSAGES:]
+
+    trusted = {trigger.sender, await job.api.identity.login()}
+    others = {login for login, _ in latest} - trusted
+    trusted |= {login for login in others if await job.api.is_writer(login)}
+    return [f"{login}: {body}" for login, body in latest if login in trusted]

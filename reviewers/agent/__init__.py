@@ -1,1 +1,1 @@
-"""The one tool loop, and the roles, tools and models that it runs with."""
+"""The tool loop that every agent runs in, with its state, budget, events, prompts and read-only tools."""

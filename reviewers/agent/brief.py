@@ -1,4 +1,7 @@
-"""The text of a subagent's first request. What units share comes first, so providers cache it."""
+"""The tagged sections that make up a brief, which is the text of an agent's first request.
+
+Callers put the sections that several agents share first, so that providers can cache them.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,103 +16,140 @@ from reviewers.graph.impact import Impact
 
 _RULES_CHARACTERS = 8000
 _DESCRIPTION_CHARACTERS = 3000
-_OTHER_FILES = 30
-_RISKS = 8
-_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(rules|question|task)\b)", re.IGNORECASE)
+_REPORTED_BODY_CHARACTERS = 240
+_MAX_OTHER_FILES = 30
+_MAX_IMPACTS = 8
+_MAX_REPORTED = 40
+_TRUSTED_TAG_START = re.compile(r"<(?=\s*/?\s*(rules|question|task)\b)", re.IGNORECASE)
 
 
 def section(tag: str, *parts: str) -> str:
-    """Code decides what is a rule or a request: text inside a section cannot open one."""
-    text = _OUR_TAGS.sub("<\N{ZERO WIDTH SPACE}", "\n".join(filter(None, parts)))
-    return f"<{tag}>\n{text}\n</{tag}>" if text else ""
+    """Wrap the parts in a tag, one a line. With no text there is no section.
+
+    Only code decides what is a rule or a request, so those tags are defused inside the text.
+    """
+    text = "\n".join(part for part in parts if part)
+    if not text:
+        return ""
+    defused = _TRUSTED_TAG_START.sub("<\N{ZERO WIDTH SPACE}", text)
+    return f"<{tag}>\n{defused}\n</{tag}>"
 
 
 def join(*sections: str) -> str:
-    return "\n\n".join(filter(None, sections))
+    return "\n\n".join(text for text in sections if text)
 
 
 def rules(config: Config, instructions: Sequence[Instruction]) -> str:
-    """Short rules stay whole; long ones share what is left of the budget."""
-    left, texts = _RULES_CHARACTERS, {}
-    for index, rule in enumerate(sorted(instructions, key=lambda rule: len(rule.text))):
-        texts[rule] = shorten(rule.text, max(1, left // (len(instructions) - index)))
-        left -= len(texts[rule])
+    """The instructions, each with its source. Short ones stay whole; long ones share the room left."""
+    shortest_first = sorted(instructions, key=lambda rule: len(rule.text))
+    characters_left = _RULES_CHARACTERS
+    texts = {}
+    for index, rule in enumerate(shortest_first):
+        fair_share = characters_left // (len(instructions) - index)
+        texts[rule] = shorten(rule.text, max(1, fair_share))
+        characters_left -= len(texts[rule])
     language = f"Write for people in {config.language}." if config.language else ""
     return section("rules", language, *(f"[source: {rule.source}]\n{texts[rule]}" for rule in instructions))
 
 
 def diff_within(change: Change, characters: int) -> str:
-    """As many whole files as fit, the rest by name."""
-    shown, paths = [], []
+    """The diffs of as many whole files as fit, and the names of the rest."""
+    diffs = {}
     for file in change.reviewable:
-        if len(text := file.render()) <= characters:
-            shown.append(text)
-            paths.append(file.path)
-            characters -= len(text)
-    return join(other_files(change, paths), section("diff", *shown))
+        diff = file.render()
+        if len(diff) <= characters:
+            diffs[file.path] = diff
+            characters -= len(diff)
+    return join(other_files(change, list(diffs)), section("diff", *diffs.values()))
 
 
 def description(change: Change) -> str:
     return section("description", shorten(change.description, _DESCRIPTION_CHARACTERS))
 
 
-def other_files(change: Change, own: Sequence[str]) -> str:
-    others = [printable(file.path) for file in change.files if file.path not in own]
-    more = f"and {len(others) - _OTHER_FILES} more" if len(others) > _OTHER_FILES else ""
-    return section("also_changed", *others[:_OTHER_FILES], more)
+def other_files(change: Change, shown_paths: Sequence[str]) -> str:
+    """The names of the changed files whose diffs the brief does not show."""
+    others = [printable(file.path) for file in change.files if file.path not in shown_paths]
+    rows = others[:_MAX_OTHER_FILES]
+    if len(others) > _MAX_OTHER_FILES:
+        rows.append(f"and {len(others) - _MAX_OTHER_FILES} more")
+    return section("also_changed", *rows)
 
 
-def impact(risks: Sequence[Impact]) -> str:
-    rows = [f"{risk.symbol} in {printable(risk.path)}: {', '.join(risk.why)}. {risk.check}" for risk in risks]
-    return section(
-        "impact", *(rows[:_RISKS] or ["No existing symbol changes its contract: keep to the hunks."])
-    )
+def impact(impacts: Sequence[Impact]) -> str:
+    """The symbols whose contract changed, and what to check for each."""
+    if not impacts:
+        return section("impact", "No existing symbol changes its contract: keep to the hunks.")
+    rows = [
+        f"{impact.symbol} in {printable(impact.path)}: {', '.join(impact.why)}. {impact.check}"
+        for impact in impacts[:_MAX_IMPACTS]
+    ]
+    return section("impact", *rows)
 
 
 def evidence(change: Change, snippets: Iterable[Snippet]) -> str:
-    parts, path = [], None
+    """Code from outside the diff, by file, with the reason why each snippet is shown."""
+    parts = []
+    current_path = None
     for snippet in sorted(snippets, key=lambda snippet: (snippet.path, snippet.start)):
-        heading = "" if snippet.path == path else f"### {printable(snippet.path)}\n"
+        if snippet.path != current_path:
+            parts.append(f"### {printable(snippet.path)}")
+            current_path = snippet.path
         lines = change.lines(snippet.path)[snippet.start - 1 : snippet.end]
-        parts.append(f"{heading}({snippet.why})\n{numbered(lines, snippet.start)}")
-        path = snippet.path
+        parts.append(f"({snippet.why})\n{numbered(lines, snippet.start)}")
     return section("evidence", *parts)
 
 
-def place(finding: Finding) -> str:
+def already_reported(findings: Sequence[Finding]) -> str:
+    """Findings that people have seen or will see. Those that a reviewer may call fixed carry their id."""
+    if not findings:
+        return ""
+    advice = "Do not repeat these."
+    if any(map(_may_be_called_fixed, findings)):
+        advice += " If the code now fixes one that has an [id], put the id in `fixed`."
+    rows = []
+    for finding in findings[:_MAX_REPORTED]:
+        if _may_be_called_fixed(finding):
+            body = shorten(finding.body, _REPORTED_BODY_CHARACTERS)
+            rows.append(f"[{finding.id}] {headline(finding)}: {body}")
+        else:
+            rows.append(headline(finding))
+    return section("already_reported", advice, *rows)
+
+
+def _may_be_called_fixed(finding: Finding) -> bool:
+    return finding.from_model and finding.state == "open"
+
+
+def for_verifier(
+    change: Change, config: Config, candidates: Sequence[Finding], reported: Sequence[Finding] = ()
+) -> str:
+    """A whole brief: the candidates, numbered from 1, with the code and the rules that they cite."""
+    cited_sources = {finding.rule for finding in candidates}
+    cited_rules = [rule for rule in config.instructions if rule.source in cited_sources]
+    rows = [_candidate_row(number, finding) for number, finding in enumerate(candidates, 1)]
+    return join(
+        description(change),
+        rules(config, cited_rules),
+        section("code", *cited_code(change, candidates)),
+        section("already_reported", *map(headline, reported[:_MAX_REPORTED])),
+        section("candidates", *rows),
+    )
+
+
+def _candidate_row(number: int, finding: Finding) -> str:
+    kind = "remark" if finding.is_remark else finding.severity
+    return f"[{number}] {location(finding)} ({kind}) {finding.title}: {finding.body}".removesuffix(": ")
+
+
+def location(finding: Finding) -> str:
     removed = " (removed code)" if finding.side == "LEFT" else ""
     return f"{printable(finding.path)}:{finding.start_line}{removed}"
 
 
-def candidates(findings: Sequence[Finding]) -> str:
-    rows = (
-        f"[{number}] {place(f)} ({'remark' if f.is_remark else f.severity}) {f.title}: {f.body}".removesuffix(
-            ": "
-        )
-        for number, f in enumerate(findings, 1)
-    )
-    return section("candidates", *rows)
+def headline(finding: Finding) -> str:
+    return f"{location(finding)} {finding.title}"
 
 
-def for_verifier(
-    change: Change, config: Config, findings: Sequence[Finding], reported: Sequence[Finding] = ()
-) -> str:
-    cited_rules = {finding.rule for finding in findings}
-    return join(
-        description(change),
-        rules(config, [rule for rule in config.instructions if rule.source in cited_rules]),
-        section("code", *cited_code(change, findings)),
-        section("already_reported", *(f"{place(f)} {f.title}" for f in reported[:40])),
-        candidates(findings),
-    )
-
-
-def already_reported(findings: Sequence[Finding]) -> str:
-    """Findings that people have seen or will see. Those that a reviewer may close carry their id."""
-    closable = [finding for finding in findings if finding.from_model and finding.state == "open"]
-    rows = [
-        f"[{f.id}] {place(f)} {f.title}: {shorten(f.body, 240)}" if f in closable else f"{place(f)} {f.title}"
-        for f in findings[:40]
-    ]
-    closing = " If the code now fixes one that has an [id], put the id in `fixed`." if closable else ""
-    return section("already_reported", f"Do not repeat these.{closing}" if rows else "", *rows)
+def describe(finding: Finding) -> str:
+    return f"{headline(finding)}: {finding.body}"

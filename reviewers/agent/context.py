@@ -1,3 +1,5 @@
+"""What all the agents of one review, answer or fix share."""
+
 from dataclasses import dataclass
 
 from reviewers.agent.events import Event, Listener, Spent
@@ -9,20 +11,21 @@ from reviewers.llm.model import Models, Usage
 
 @dataclass
 class AgentContext:
-    """What all the subagents of one piece of work share."""
+    """The code, settings and models that agents work with, and what they have spent so far."""
 
     graph: Graph
     config: Config
     models: Models
     listener: Listener | None = None
     usage: Usage = Usage()
-    spare_tokens: int = 0  # what a deep review's lenses left of their shares, for its verifiers
+    spare_tokens: int = 0  # what a deep review's lenses left of their shares, for its investigators
 
     @property
     def change(self) -> Change:
         return self.graph.change
 
     def emit(self, event: Event) -> None:
+        """Pass an event to the listener, and count any usage that it reports."""
         if isinstance(event, Spent):
             self.usage += event.usage
         if self.listener:

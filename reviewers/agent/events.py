@@ -1,13 +1,18 @@
-"""What a review tells its listeners as it goes. Progress displays and stored runs consume these."""
+"""The events that a review, answer or fix sends to its listener, for progress displays and stored runs.
+
+They are stored as JSON, so each `kind`, and the names and order of the fields, are a stored format.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from reviewers.agent.trust import RiskLevel, SourcedText
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import Hunk, Side
-from reviewers.guard.situation import RiskLevel, SourcedText
 from reviewers.llm.model import Usage
+
+GuardOutcome = Literal["allowed", "held", "denied", "error"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,8 @@ class PhaseStarted:
 
 @dataclass(frozen=True)
 class UnitStarted:
+    """Work began on a unit of a review, or on a task that a lead dispatched."""
+
     unit: str
     paths: tuple[str, ...]
     tier: str
@@ -51,6 +58,8 @@ class AgentEnded:
 
 @dataclass(frozen=True)
 class ToolUse:
+    """One tool call as a run records it: masked and shortened."""
+
     name: str
     arguments: str
     refusal: str | None
@@ -59,15 +68,19 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class RoundEnded:
+    """An agent got one reply from its model, and ran the tool calls in it."""
+
     agent: str
     number: int
     tools: tuple[ToolUse, ...]
-    warning: str | None
+    warning: str | None  # what the model was told about its budget
     kind: Literal["round"] = "round"
 
 
 @dataclass(frozen=True)
 class Spent:
+    """What one model call cost."""
+
     agent: str
     usage: Usage
     kind: Literal["usage"] = "usage"
@@ -75,6 +88,8 @@ class Spent:
 
 @dataclass(frozen=True)
 class Found:
+    """A reviewer reported a candidate, which the verifier has yet to see."""
+
     agent: str
     finding: Finding
     kind: Literal["finding"] = "finding"
@@ -85,7 +100,7 @@ class GuardVerdict:
     """The guard's verdict on one action, with everything that it was told."""
 
     action: str
-    outcome: Literal["allowed", "held", "denied", "error"]
+    outcome: GuardOutcome
     risk: RiskLevel
     reason: str
     by_model: bool

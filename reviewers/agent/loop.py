@@ -1,200 +1,293 @@
-"""The tool loop. Every role runs in it."""
+"""The tool loop that every role runs in: ask the model, run its tool calls, repeat until it concludes."""
 
 import asyncio
 import json
 import re
-import sys
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
-from typing import Literal
+from typing import Generic, NamedTuple
 
 from pydantic import ValidationError
 
-from reviewers.agent.budget import MIN_OUTPUT_TOKENS, Budget
-from reviewers.agent.context import AgentContext
-from reviewers.agent.events import AgentEnded, AgentStarted, Found, RoundEnded, Spent, ToolUse
-from reviewers.agent.roles import Role
-from reviewers.agent.state import AgentState
-from reviewers.agent.tools.tool import Tool, ToolError, ToolForbidden, spec_of
+from reviewers.agent import brief
+from reviewers.agent.budget import MIN_OUTPUT_TOKENS
+from reviewers.agent.events import AgentEnded, AgentStarted, RoundEnded, Spent, ToolUse
+from reviewers.agent.roles import ResultT, Role
+from reviewers.agent.tools.tool import FinalTool, StateT, Tool, ToolError, ToolForbidden, spec_of
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import mask
 from reviewers.base.text import CHARACTERS_PER_TOKEN, shorten, tokens_in
 from reviewers.llm.model import Model, ModelError, ModelReply, ModelRequest, Prompt, ToolCall
 
-_NARROW = "Most of your budget is spent: check only what matters most, then conclude."
-_LAST = "This is your last round: report and conclude now."
-_NO_CALL = "Your reply held no tool call, so it was not read. Answer through the tools only."
-_CUT_OFF = "Your reply was cut off at the output limit. Send what is still missing, briefly."
-_READ_TOKENS_A_ROUND = 12_000
+_RUNNING_LOW_WARNING = "Most of your budget is spent: check only what matters most, then conclude."
+_LAST_ROUND_WARNING = "This is your last round: report and conclude now."
+_REPEAT_WARNING = "You have made this exact call before; repeating it will end your work."
+
+_READ_TOKENS_PER_ROUND = 12_000
+_TURN_OVERHEAD_TOKENS = 30
+_RESULT_OVERHEAD_TOKENS = 15
+_MIN_RESULT_CHARACTERS = 400
 _RECORDED_CHARACTERS = 300
 _JSON_ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})')
 
 
 class AgentStopped(Exception):
-    """The subagent ended without concluding. The message is fit to publish."""
+    """An agent ended without concluding. The message is fit to publish."""
+
+
+class _ReplyFault(NamedTuple):
+    """A reply that may have lost work. The model gets one chance to make up for it."""
+
+    advice: str  # what the model is told
+    failure: str  # why the agent stopped, if the reply before was at fault too
+
+
+_CUT_OFF = _ReplyFault(
+    advice="Your reply was cut off at the output limit. Send what is still missing, briefly.",
+    failure="the model's reply filled the output cap",
+)
+_NO_TOOL_CALL = _ReplyFault(
+    advice="Your reply held no tool call, so it was not read. Answer through the tools only.",
+    failure="the model answered in prose instead of calling tools",
+)
+_REJECTED_WORK = _ReplyFault(
+    advice="Repair what was rejected, then conclude.",
+    failure="a rejected finding or edit was not repaired",
+)
+_MALFORMED_CONCLUSION = _ReplyFault(
+    advice="",  # the tool's own refusal says what was wrong
+    failure="the model's conclusion was malformed",
+)
 
 
 @dataclass
-class _Answer:
+class _ToolResult:
     call: ToolCall
-    text: str = ""
+    text: str
     refusal: Exception | None = None
     guidance: str | None = None
+    stays_whole: bool = False
 
     @property
     def needs_repair(self) -> bool:
         return self.refusal is not None and not isinstance(self.refusal, ToolForbidden)
 
     def as_recorded(self) -> ToolUse:
-        # JSON's escapes would hide a secret that follows a line break.
+        # JSON's escapes would hide from the mask a secret that follows a line break.
         arguments = _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), self.call.arguments)
-        name, arguments = (shorten(mask(text), _RECORDED_CHARACTERS) for text in (self.call.name, arguments))
-        return ToolUse(name, arguments, mask(self.text) if self.refusal else None, self.guidance)
+        return ToolUse(
+            name=shorten(mask(self.call.name), _RECORDED_CHARACTERS),
+            arguments=shorten(mask(arguments), _RECORDED_CHARACTERS),
+            refusal=mask(self.text) if self.refusal else None,
+            guidance=self.guidance,
+        )
 
 
-class Agent:
-    def __init__(
-        self, name: str, role: Role, model: Model, state: AgentState, budget: Budget, context: AgentContext
-    ):
-        self.name, self.role, self.model = name, role, model
-        self.state, self.budget, self.context = state, budget, context
-        self._tools = {spec_of(tool).name: tool for tool in role.tools}
+class Agent(Generic[StateT, ResultT]):
+    """One conversation with a model that plays a role."""
+
+    def __init__(self, name: str, role: Role[StateT, ResultT], model: Model, state: StateT) -> None:
+        self._name = name
+        self._role = role
+        self._model = model
+        self._state = state
+        self._context = state.context
+        self._budget = state.budget
+
+        tools: list[type[Tool[StateT]]] = [*role.tools, *role.final_tools]
+        self._tools = {tool.tool_name: tool for tool in tools}
+        specs = json.dumps([asdict(spec_of(tool)) for tool in tools])
+        self._input_tokens = tokens_in(role.prompt + specs)  # an estimate for the next request
         self._turns: list[Prompt | ModelReply] = []
-        self._size = tokens_in(role.prompt + json.dumps([asdict(spec_of(tool)) for tool in role.tools]))
-        self._repeats = Counter[ToolCall]()
-        self._unrepaired = 0
-        self._was_told = False
 
-    async def run(self, brief: str) -> Tool:
-        """Work until the role's concluding tool is called, and return that call."""
-        tier: Literal["capable", "fast"] = "capable" if self.model is self.context.models.capable else "fast"
-        self.context.emit(AgentStarted(self.name, tier, self.model.name))
+        self._rounds_with_call = Counter[ToolCall]()
+        self._unrepaired = 0  # rejected findings and edits that no accepted one has replaced yet
+        self._last_reply_was_at_fault = False
+
+    async def run(self, text: str) -> ResultT:
+        """Work from this brief until the model calls a final tool, and return that call.
+
+        Raises `AgentStopped` if the model fails, misbehaves or runs out of budget.
+        """
+        is_capable = self._model is self._context.models.capable
+        self._context.emit(AgentStarted(self._name, "capable" if is_capable else "fast", self._model.name))
         try:
-            conclusion = await self._work(Prompt(brief))
+            conclusion = await self._run_rounds(Prompt(text))
         except BaseException as error:
-            self.context.emit(AgentEnded(self.name, _failure(error)))
+            self._context.emit(AgentEnded(self._name, _describe_failure(error)))
             raise
-        self.context.emit(AgentEnded(self.name, None))
+        self._context.emit(AgentEnded(self._name, failure=None))
         return conclusion
 
-    async def _work(self, prompt: Prompt) -> Tool:
+    async def _run_rounds(self, prompt: Prompt) -> ResultT:
         try:
-            async with asyncio.timeout(self.budget.seconds_left):
-                while not self.state.conclusion:
-                    prompt = await self._round(prompt)
+            async with asyncio.timeout(self._budget.seconds_left):
+                while True:
+                    prompt = await self._run_round(prompt)
+                    if isinstance(self._state.conclusion, self._role.final_tools):
+                        return self._state.conclusion
         except TimeoutError as error:
-            raise AgentStopped(f"it timed out after {self.budget.seconds:g} s") from error
+            raise AgentStopped(f"it timed out after {self._budget.seconds:g} s") from error
         except ModelError as error:
             raise AgentStopped(str(error)) from error
-        return self.state.conclusion
 
-    async def _round(self, prompt: Prompt) -> Prompt:
-        if self.budget.rounds_used >= self.budget.rounds:
-            raise AgentStopped(f"the model did not finish within {self.budget.rounds} rounds")
-        self._size += tokens_in(prompt.text) + sum(tokens_in(text) + 15 for _, text in prompt.results) + 30
-        last = self.budget.is_last_round(self._size, self.model.context_tokens)
-        warning = _LAST if last else _NARROW if self.budget.is_running_low(self._size) else None
-        offered = {name: tool for name, tool in self._tools.items() if tool.reports or not last}
-        text = "\n\n".join(filter(None, [prompt.text, warning]))
-        self._turns.append(Prompt(mask(text), tuple((call, mask(result)) for call, result in prompt.results)))
+    async def _run_round(self, prompt: Prompt) -> Prompt:
+        """Send the prompt, run the tool calls in the reply, and return the next prompt."""
+        if self._budget.rounds_used >= self._budget.rounds:
+            raise AgentStopped(f"the model did not finish within {self._budget.rounds} rounds")
+        self._input_tokens += _estimate_tokens(prompt)
 
-        reply = await self._ask(list(offered.values()))
-        self._repeats.update({replace(call, id="") for call in reply.calls})  # once a round: warn, then stop
-        found_before, accepted_before = len(self.state.findings), self.state.accepted
-        answers = await self._serve(reply, offered)
-        uses = tuple(answer.as_recorded() for answer in answers)
-        self.context.emit(RoundEnded(self.name, self.budget.rounds_used, uses, warning))
-        for finding in self.state.findings[found_before:]:
-            self.context.emit(Found(self.name, finding))
+        offered = self._tools
+        warning = None
+        if self._budget.is_last_round(self._input_tokens, self._model.context_tokens):
+            offered = {name: tool for name, tool in self._tools.items() if tool.delivers_work}
+            warning = _LAST_ROUND_WARNING
+        elif self._budget.is_running_low(self._input_tokens):
+            warning = _RUNNING_LOW_WARNING
+        self._turns.append(_masked_prompt(prompt, warning))
 
-        note = self._judge(reply, answers, accepted=self.state.accepted - accepted_before)
-        repeats = max(self._repeats.values(), default=0)
-        if repeats >= self.context.config.limits.repeat_stop and not self.state.conclusion:
-            raise AgentStopped("the model kept repeating the same tool call")
-        return Prompt(note, tuple((answer.call, answer.text) for answer in answers))
+        reply = await self._ask_model(offered)
+        # Copies within one reply count once, so that a warning always comes before the stop.
+        self._rounds_with_call.update({_without_id(call) for call in reply.calls})
+        accepted_before = self._state.accepted
+        results = await self._run_calls(reply, offered)
+        uses = tuple(result.as_recorded() for result in results)
+        self._context.emit(RoundEnded(self._name, self._budget.rounds_used, uses, warning))
+        self._state.after_round(self._name)
 
-    async def _ask(self, tools: list[type[Tool]]) -> ModelReply:
-        output = self.budget.reserve(self._size, self.model.context_tokens)
-        if output is None:
-            full = self.model.context_tokens < self.budget.tokens_left
-            raise AgentStopped(
-                "it does not fit the model's context" if full else "its share of the token ceiling ran out"
-            )
-        specs = [spec_of(tool) for tool in tools]
-        reply = await self.model.reply(
-            ModelRequest(
-                self.role.prompt, tuple(self._turns), specs, self._size, output, self.budget.seconds_left
-            )
+        fault = self._find_fault(reply, results, accepted=self._state.accepted - accepted_before)
+        self._handle_fault(fault)
+        self._stop_if_repeating()
+        advice = fault.advice if fault else ""
+        return Prompt(advice, tuple((result.call, result.text) for result in results))
+
+    async def _ask_model(self, offered: dict[str, type[Tool[StateT]]]) -> ModelReply:
+        output_tokens = self._budget.reserve(self._input_tokens, self._model.context_tokens)
+        if output_tokens is None:
+            if self._model.context_tokens < self._budget.tokens_left:
+                raise AgentStopped("it does not fit the model's context")
+            raise AgentStopped("its share of the token ceiling ran out")
+        request = ModelRequest(
+            system=self._role.prompt,
+            turns=tuple(self._turns),
+            tools=[spec_of(tool) for tool in offered.values()],
+            input_tokens=self._input_tokens,
+            max_output_tokens=output_tokens,
+            seconds_left=self._budget.seconds_left,
         )
-        self.budget.spent += reply.usage.tokens - self._size - output
-        self.context.emit(Spent(self.name, reply.usage))
+        reply = await self._model.reply(request)
+        self._budget.settle(reserved=self._input_tokens + output_tokens, used=reply.usage.tokens)
+        self._context.emit(Spent(self._name, reply.usage))
         self._turns.append(reply)
-        self._size = max(self._size, reply.usage.input_tokens) + reply.size
+        self._input_tokens = max(self._input_tokens, reply.usage.input_tokens) + reply.size
         return reply
 
-    async def _serve(self, reply: ModelReply, offered: dict[str, type[Tool]]) -> list[_Answer]:
-        affordable = (
-            min(self.budget.tokens_left, self.model.context_tokens) - self._size - 2 * MIN_OUTPUT_TOKENS
-        )
-        room = min(_READ_TOKENS_A_ROUND, affordable) * CHARACTERS_PER_TOKEN
-        answers = []
+    async def _run_calls(
+        self, reply: ModelReply, offered: dict[str, type[Tool[StateT]]]
+    ) -> list[_ToolResult]:
+        """Run a reply's calls in order, shortening their results to what the next request can afford."""
+        next_request_limit = min(self._budget.tokens_left, self._model.context_tokens)
+        affordable_tokens = next_request_limit - self._input_tokens - 2 * MIN_OUTPUT_TOKENS
+        characters_left = min(_READ_TOKENS_PER_ROUND, affordable_tokens) * CHARACTERS_PER_TOKEN
+        results = []
         for call in reply.calls:
-            answer, limit = _Answer(call), max(room, 400)
-            try:
-                tool = self._parse(call, offered)
-                if room <= 0 and not tool.reports:
-                    raise ToolError("Not run: this round has read as much as the budget allows.")
-                text, answer.guidance = await tool.serve(self.state), tool.guidance(self.state)
-                limit = sys.maxsize if tool.read_whole else limit
-            except (ToolError, InputError) as refusal:
-                text, answer.refusal = str(refusal), refusal
-            if self._repeats[replace(call, id="")] >= self.context.config.limits.repeat_warn:
-                text = "You have made this exact call before; repeating it will end your work.\n" + text
-            answer.text = shorten(text, limit)
-            answers.append(answer)
-            room -= len(text)
-        return answers
+            result = await self._run_call(call, offered, may_read=characters_left > 0)
+            if self._rounds_with_call[_without_id(call)] >= self._context.config.limits.repeat_warn:
+                result.text = f"{_REPEAT_WARNING}\n{result.text}"
+            limit = max(characters_left, _MIN_RESULT_CHARACTERS)
+            characters_left -= len(result.text)
+            if not result.stays_whole:
+                result.text = shorten(result.text, limit)
+            results.append(result)
+        return results
 
-    def _parse(self, call: ToolCall, offered: dict[str, type[Tool]]) -> Tool:
-        if call.name not in offered:
-            raise ToolError(f"No such tool now. You have: {', '.join(offered)}.")
+    async def _run_call(
+        self, call: ToolCall, offered: dict[str, type[Tool[StateT]]], *, may_read: bool
+    ) -> _ToolResult:
         try:
-            return offered[call.name].model_validate_json(call.arguments or "{}")
-        except ValidationError as error:
-            problems = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors()[:3])
-            raise ToolError(f"Invalid arguments: {'; '.join(problems)}.") from error
+            tool = _parse_call(call, offered)
+            if not may_read and not tool.delivers_work:
+                raise ToolError("Not run: this round has read as much as the budget allows.")
+            text = await tool.serve(self._state)
+            guidance = tool.guidance(self._state)
+        except (ToolError, InputError) as refusal:
+            return _ToolResult(call, str(refusal), refusal)
+        return _ToolResult(call, text, guidance=guidance, stays_whole=tool.result_stays_whole)
 
-    def _meant(self, call: ToolCall) -> type[Tool] | None:
-        """A finding sent to `report_findings` is a rejected finding too."""
-        return next((self._tools[name] for name in get_close_matches(call.name.lower(), self._tools)), None)
-
-    def _judge(self, reply: ModelReply, answers: list[_Answer], accepted: int) -> str:
-        """Hold back a conclusion that would hide lost work. A model is told of a fault once."""
-        refused = [self._meant(answer.call) for answer in answers if answer.needs_repair]
-        rejected = sum(bool(tool and tool.reports and not tool.concludes) for tool in refused)
+    def _find_fault(self, reply: ModelReply, results: list[_ToolResult], accepted: int) -> _ReplyFault | None:
+        """Say whether a reply may have lost work, and keep count of the work that awaits repair."""
+        rejected = 0
+        conclusion_was_refused = False
+        for result in results:
+            tool = self._intended_tool(result.call) if result.needs_repair else None
+            if tool and issubclass(tool, FinalTool):
+                conclusion_was_refused = True
+            elif tool and tool.delivers_work:
+                rejected += 1
         self._unrepaired = max(rejected, self._unrepaired - accepted)
+
         if reply.cut_off:
-            fault, note = "the model's reply filled the output cap", _CUT_OFF
-        elif not reply.calls:
-            fault, note = "the model answered in prose instead of calling tools", _NO_CALL
-        elif rejected or (self._unrepaired and self.state.conclusion):
-            fault, note = (
-                "a rejected finding or edit was not repaired",
-                "Repair what was rejected, then conclude.",
-            )
-        elif any(tool and tool.concludes for tool in refused):
-            fault, note = "the model's conclusion was malformed", ""
-        else:
-            self._was_told = False
-            return ""
-        if self._was_told:
-            raise AgentStopped(fault)
-        self._was_told, self.state.conclusion = True, None
-        return note
+            return _CUT_OFF
+        if not reply.calls:
+            return _NO_TOOL_CALL
+        if rejected or (self._unrepaired and self._state.conclusion):
+            return _REJECTED_WORK
+        if conclusion_was_refused:
+            return _MALFORMED_CONCLUSION
+        return None
+
+    def _intended_tool(self, call: ToolCall) -> type[Tool[StateT]] | None:
+        """The tool with the closest name: a finding sent to `report_findings` is a rejected finding too."""
+        names = get_close_matches(call.name.lower(), self._tools)
+        return self._tools[names[0]] if names else None
+
+    def _handle_fault(self, fault: _ReplyFault | None) -> None:
+        """Discard a conclusion that would hide lost work, and stop at the second fault in a row."""
+        if fault:
+            if self._last_reply_was_at_fault:
+                raise AgentStopped(fault.failure)
+            self._state.conclusion = None
+        self._last_reply_was_at_fault = fault is not None
+
+    def _stop_if_repeating(self) -> None:
+        repeats = max(self._rounds_with_call.values(), default=0)
+        if repeats >= self._context.config.limits.repeat_stop and not self._state.conclusion:
+            raise AgentStopped("the model kept repeating the same tool call")
 
 
-def _failure(error: BaseException) -> str:
+def _parse_call(call: ToolCall, offered: dict[str, type[Tool[StateT]]]) -> Tool[StateT]:
+    if call.name not in offered:
+        raise ToolError(f"No such tool now. You have: {', '.join(offered)}.")
+    try:
+        return offered[call.name].model_validate_json(call.arguments or "{}")
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors()[:3]:
+            argument = ".".join(map(str, problem["loc"]))
+            problems.append(f"{argument} {problem['msg']}".strip())
+        raise ToolError(f"Invalid arguments: {'; '.join(problems)}.") from error
+
+
+def _estimate_tokens(prompt: Prompt) -> int:
+    results = sum(tokens_in(text) + _RESULT_OVERHEAD_TOKENS for _, text in prompt.results)
+    return tokens_in(prompt.text) + results + _TURN_OVERHEAD_TOKENS
+
+
+def _masked_prompt(prompt: Prompt, warning: str | None) -> Prompt:
+    """The prompt as it is sent: with any warning added, and with no secret in it."""
+    text = brief.join(prompt.text, warning or "")
+    results = tuple((call, mask(result)) for call, result in prompt.results)
+    return Prompt(mask(text), results)
+
+
+def _without_id(call: ToolCall) -> ToolCall:
+    return replace(call, id="")
+
+
+def _describe_failure(error: BaseException) -> str:
     if isinstance(error, AgentStopped):
         return str(error)
-    return f"it crashed ({type(error).__name__})" if isinstance(error, Exception) else "it was cancelled"
+    if isinstance(error, Exception):
+        return f"it crashed ({type(error).__name__})"
+    return "it was cancelled"

@@ -1,150 +1,179 @@
-"""Proposing a fix, and releasing it once the guard has nothing left to hold."""
+"""The lead of a fix, which dispatches workers, reads their diff and submits it as a proposal."""
 
 import re
 from asyncio import to_thread
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from typing import Any
 
 from reviewers.agent import brief
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped
 from reviewers.agent.roles import READ_TOOLS, Role
-from reviewers.agent.state import AgentState
-from reviewers.agent.tools.tool import FinalTool, ToolError
+from reviewers.agent.tools.tool import FinalTool, OneLine, ToolError
+from reviewers.agent.trust import SourcedText
 from reviewers.base.digest import digest
+from reviewers.base.text import shorten
 from reviewers.checks.run import run_checks
 from reviewers.findings.excerpts import cited_code
 from reviewers.findings.finding import Finding
-from reviewers.fix.overlay import MAX_DIFF_CHARACTERS, Overlay
+from reviewers.fix.overlay import Overlay
+from reviewers.fix.worker import WriteScope, keep_apart, worker_setup
 from reviewers.graph.graph import Graph
-from reviewers.guard.guard import Guard, admit
-from reviewers.guard.situation import Action, SourcedText
-from reviewers.review.tools import Line
-from reviewers.subagents.dispatch import Dispatch
-from reviewers.subagents.run import guard_for, run_agent
+from reviewers.guard.guard import guard_for
+from reviewers.guard.situation import Action
+from reviewers.subagents.dispatch import DispatchTool, LeadState, SubagentSetup, explorer_setup
+from reviewers.subagents.run import run_agent
 
 FIX_TOKENS = 400_000
+FIX_REQUEST = "Fix the listed defects."  # what the command itself asks for
 MAX_DEFECTS = 20
-_BLOCKED_NAMED = 10
+MAX_DIFF_CHARACTERS = 30_000
 TOKEN_PREFIX = "fix-"
-_REQUEST = "Fix the listed defects."
-_QUOTED = re.compile(r"^ *>.*", re.MULTILINE)
+_MAX_BLOCKED_NAMED = 10
+_MAX_PROBLEMS_NAMED = 10
+_QUOTED_LINE = re.compile(r"^ *>.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """Stored while it waits, so it holds edits and never whole files, which may hold secrets."""
+    """A fix that has not left memory yet.
 
-    head: str
+    It is stored while it waits, so it holds edits and never whole files, which may hold secrets.
+    """
+
+    head: str  # the commit that it was made for
     message: str
-    fixed: tuple[str, ...]
+    fixed: tuple[str, ...]  # the ids of the defects that it addresses
     actions: tuple[Action, ...]
-    held: tuple[Action, ...]
+    held: tuple[Action, ...]  # what a writer must confirm, as the guard judged it
     blocked: tuple[str, ...] = ()
 
     def token(self, subject: str) -> str:
-        name = digest(subject, self.head, [action.key for action in self.actions])
-        return TOKEN_PREFIX + name[:12]
+        """The token that confirms exactly these edits, on this head, in this repository or pull request."""
+        return TOKEN_PREFIX + digest(subject, self.head, [action.key for action in self.actions])[:12]
+
+    def is_confirmed_by(self, token: str, *, subject: str, head: str) -> bool:
+        """Whether the token releases this proposal, now that the subject is at `head`."""
+        return bool(self.held) and head == self.head and token == self.token(subject)
 
 
-class Submit(FinalTool):
+@dataclass(kw_only=True)
+class FixLeadState(LeadState):
+    overlay: Overlay  # shared with its workers
+    diff_shown_in_round: int = field(default=0, init=False)
+
+    def has_file(self, path: str) -> bool:
+        return super().has_file(path) or path in self.overlay.files
+
+
+class DispatchWorkers(DispatchTool[FixLeadState]):
+    """Run workers or explorers side by side. Not for what one of your own tool calls would answer."""
+
+    allows_workers = True
+
+    def set_up(self, lead: FixLeadState) -> list[SubagentSetup[Any]]:
+        scopes = [WriteScope(task.write_scope) if task.write_scope else None for task in self.tasks]
+        keep_apart([scope for scope in scopes if scope], list(lead.change.head.paths))
+        return [
+            worker_setup(lead.overlay, scope, task.prompt) if scope else explorer_setup(lead)
+            for task, scope in zip(self.tasks, scopes, strict=True)
+        ]
+
+    async def serve(self, state: FixLeadState) -> str:
+        reports = await super().serve(state)
+        if not any(task.write_scope for task in self.tasks):
+            return reports
+        state.diff_shown_in_round = state.budget.rounds_used
+        diff = shorten(await to_thread(state.overlay.masked_diff), MAX_DIFF_CHARACTERS)
+        return brief.join(reports, brief.section("diff_so_far", diff or "No file changed."))
+
+
+class SubmitFix(FinalTool[FixLeadState]):
     """Accept the diff that you have read."""
 
-    message: Line
+    tool_name = "submit"
+
+    message: OneLine
     fixed: list[str]
 
-    async def serve(self, state: AgentState) -> str:
-        overlay = state.overlay
-        assert overlay and state.budget
-        if not overlay.changed:
+    async def serve(self, state: FixLeadState) -> str:
+        if not state.overlay.changed:
             raise ToolError("No file has changed. Dispatch a worker, or give up.")
         if state.diff_shown_in_round == state.budget.rounds_used:
             raise ToolError("Read the workers' diff first, then submit.")
-        if len(await to_thread(overlay.shown)) > MAX_DIFF_CHARACTERS:
+        if len(await to_thread(state.overlay.masked_diff)) > MAX_DIFF_CHARACTERS:
             raise ToolError("The diff is too long for you to have read it whole. Give up.")
-        checked = await run_checks(Graph(await to_thread(overlay.as_change)))
-        problems = [f"{brief.place(f)} {f.title}: {f.body}" for f in checked.findings if f.is_defect]
-        if problems := [*problems, *(f"{path}: {why}" for path, why in checked.failures.items())]:
-            raise ToolError("The result fails the checks:\n" + "\n".join(problems[:10]))
+        if problems := await _check_result(state.overlay):
+            raise ToolError("The result fails the checks:\n" + "\n".join(problems[:_MAX_PROBLEMS_NAMED]))
         return await super().serve(state)
 
 
-class GiveUp(FinalTool):
+async def _check_result(overlay: Overlay) -> list[str]:
+    """Run the model-free checks on the edits, and describe each defect and each file left unchecked."""
+    checked = await run_checks(Graph(await to_thread(overlay.as_change)))
+    defects = [brief.describe(finding) for finding in checked.findings if finding.is_defect]
+    unchecked = [f"{path}: {reason}" for path, reason in checked.failures.items()]
+    return defects + unchecked
+
+
+class GiveUp(FinalTool[FixLeadState]):
     """Change nothing, and tell the maintainer why."""
 
-    reason: Line
+    tool_name = "give_up"
+
+    reason: OneLine
 
 
-FIXER = Role("fixer", (*READ_TOOLS, Dispatch, Submit, GiveUp))
+FIXER: Role[FixLeadState, SubmitFix | GiveUp] = Role(
+    "fixer", (*READ_TOOLS, DispatchWorkers), final_tools=(SubmitFix, GiveUp)
+)
 
 
 async def propose_fix(context: AgentContext, defects: Sequence[Finding], instruction: str) -> Proposal:
-    """`instruction` is a writer's own words. Raises `AgentStopped`, with the reason, if there is no fix."""
-    change, config = context.change, context.config
+    """Have the most severe defects fixed in memory. `instruction` is a writer's own words.
+
+    Raises `AgentStopped`, with the reason, if there is no fix.
+    """
+    change = context.change
     defects = sorted(defects, key=lambda finding: finding.rank)[:MAX_DEFECTS]
-    rows = [f"[{f.id}] {brief.place(f)} {f.title}: {f.body}" for f in defects]
+    paths = {finding.path for finding in defects}
+    rows = [f"[{finding.id}] {brief.describe(finding)}" for finding in defects]
     # What a writer quotes is somebody else's words, and authorises nothing.
-    request = f"{_REQUEST} {_QUOTED.sub('', instruction)}".strip()
-    guard = guard_for(
-        context, *(SourcedText("checkpoint", row) for row in rows), SourcedText("human", request)
-    )
-    overlay = Overlay(change.head)
-    state = AgentState(
-        change, context.graph, named={finding.path for finding in defects}, guard=guard, overlay=overlay
-    )
+    request = f"{FIX_REQUEST} {_QUOTED_LINE.sub('', instruction)}".strip()
+    code = await to_thread(lambda: list(cited_code(change, defects)))
     text = brief.join(
         brief.description(change),
-        brief.rules(config, config.instructions_for(*state.named)),
-        brief.section("code", *await to_thread(lambda: list(cited_code(change, defects)))),
+        brief.rules(context.config, context.config.instructions_for(*paths)),
+        brief.section("code", *code),
         brief.section("defects", *rows),
-        brief.section("quoted", *_QUOTED.findall(instruction)),
+        brief.section("quoted", *_QUOTED_LINE.findall(instruction)),
         brief.section("question", request),
     )
+
+    checkpoints = [SourcedText("checkpoint", row) for row in rows]
+    guard = guard_for(context, *checkpoints, SourcedText("human", request))
+    limits = context.config.limits
     # The lead waits for its workers, so it gets their time as well as its own.
-    budget = Budget(
-        min(FIX_TOKENS, config.limits.review_tokens), config.limits.rounds, 3 * config.limits.seconds
-    )
-    conclusion = await run_agent(context, "lead", FIXER, context.models.capable, state, budget, text)
-    blocked = tuple(dict.fromkeys(overlay.blocked))[:_BLOCKED_NAMED]
+    budget = Budget(min(FIX_TOKENS, limits.review_tokens), limits.rounds, 3 * limits.seconds)
+    overlay = Overlay(change.head)
+    state = FixLeadState(context, budget, allowed_files=paths, guard=guard, overlay=overlay)
+    conclusion = await run_agent("lead", FIXER, context.models.capable, state, text)
+
+    blocked = tuple(dict.fromkeys(overlay.blocked))[:_MAX_BLOCKED_NAMED]
     if isinstance(conclusion, GiveUp):
         raise AgentStopped(f"{conclusion.reason} {blocked_note(blocked)}".strip())
-    assert isinstance(conclusion, Submit)
-    fixed = tuple(finding.id for finding in defects if finding.id in conclusion.fixed)
     return Proposal(
-        change.head.revision, conclusion.message, fixed, tuple(overlay.actions), tuple(overlay.held), blocked
+        head=change.head.revision,
+        message=conclusion.message,
+        fixed=tuple(finding.id for finding in defects if finding.id in conclusion.fixed),
+        actions=tuple(overlay.actions),
+        held=tuple(overlay.held),
+        blocked=blocked,
     )
 
 
 def blocked_note(blocked: Sequence[str]) -> str:
+    """A sentence for people on the actions that the guard blocked; empty if there were none."""
     return f"The guard blocked: {'; '.join(blocked)}." if blocked else ""
-
-
-def rebuild(context: AgentContext, proposal: Proposal) -> Overlay:
-    overlay = Overlay(context.change.head)
-    for action in proposal.actions:
-        overlay.apply(action)
-    return overlay
-
-
-async def release(context: AgentContext, proposal: Proposal, *, confirmed: bool) -> None:
-    """The last gate before the fix leaves memory. Raises `AgentStopped`."""
-    words = f"Confirmed: {', '.join(map(str, proposal.held))}" if confirmed else _REQUEST
-    keys = frozenset(action.key for action in proposal.held if confirmed)
-    guard = guard_for(context, SourcedText("human", words))
-    for action in proposal.held:
-        await _require(replace(guard, environment=replace(guard.environment, confirmed=keys)), action)
-    admit()
-
-
-async def clear_to_push(context: AgentContext, branch: str, message: str, protected: Sequence[str]) -> None:
-    """For the branch that a writer asked to have fixed. Raises `AgentStopped`."""
-    guard = guard_for(context, SourcedText("human", _REQUEST))
-    environment = replace(guard.environment, commit_asked_for=branch, protected_branches=frozenset(protected))
-    await _require(replace(guard, environment=environment), Action("commit", branch, message))
-
-
-async def _require(guard: Guard, action: Action) -> None:
-    verdict = await guard.judge(action)
-    if verdict.outcome != "allowed":
-        raise AgentStopped(f"the guard blocked `{verdict.action}`: {verdict.reason}")

@@ -1,12 +1,10 @@
-"""Edits over the head snapshot, in memory. Nothing leaves it until the whole fix is accepted."""
+"""A fix's edits, held in memory over the head snapshot. Nothing leaves until the whole fix is accepted."""
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import unified_diff
-
-from pathspec import GitIgnoreSpec
+from typing import NamedTuple
 
 from reviewers.agent.tools.tool import ToolError
 from reviewers.base.secrets import MASK, find_secrets, mask
@@ -18,49 +16,47 @@ from reviewers.git.snapshot import SUBMODULE, SYMLINK, Snapshot, folders_above
 from reviewers.git.write import patch_to, tree_with
 from reviewers.guard.situation import Action
 
-MAX_FILES, MAX_DIFF_CHARACTERS = 30, 30_000
+MAX_FILES = 30
 
 
-class WriteScope:
-    def __init__(self, globs: Sequence[str]) -> None:
-        self.globs = [glob.removeprefix("./").lstrip("/") for glob in globs]
-        self.rivals: list[WriteScope] = []
-        try:
-            self._spec = GitIgnoreSpec.from_lines(f"/{glob}" for glob in self.globs)
-        except ValueError as error:
-            raise ToolError("A write_scope is not a valid glob.") from error
-
-    def covers(self, path: str) -> bool:
-        return path in self.globs or self._spec.match_file(path)
-
-    def overlaps(self, other: "WriteScope", paths: Iterable[str]) -> bool:
-        return any(self.covers(path) and other.covers(path) for path in (*self.globs, *other.globs, *paths))
-
-    def permits(self, path: str) -> bool:
-        """Two globs can meet in a file that does not exist yet; then it is neither's."""
-        return self.covers(path) and not any(rival.covers(path) for rival in self.rivals)
+class PublishablePatch(NamedTuple):
+    text: str  # with no secret in it
+    applies: bool  # `git apply` would take it, even after a trip through a comment
 
 
 @dataclass
 class Overlay:
+    """The head snapshot with some files edited, created or deleted."""
+
     head: Snapshot
     actions: list[Action] = field(default_factory=list)  # replaying these rebuilds it
-    held: list[Action] = field(default_factory=list)  # staged, but waiting for a writer's confirmation
+    held: list[Action] = field(default_factory=list)  # applied, but waiting for a writer's confirmation
     blocked: list[str] = field(default_factory=list)  # what the guard did not let through, and why
-    files: dict[str, bytes | None] = field(default_factory=dict)
+    files: dict[str, bytes | None] = field(default_factory=dict)  # None for a deleted file
+
+    @property
+    def changed(self) -> dict[str, bytes | None]:
+        """The files that now differ from the head's."""
+        return {path: content for path, content in self.files.items() if content != self.head.raw(path)}
 
     def raw(self, path: str) -> bytes | None:
         return self.files[path] if path in self.files else self.head.raw(path)
 
     def lines(self, path: str) -> list[str]:
+        """A file's lines, with the edits so far and with its secrets masked."""
         if path not in self.files:
             return self.head.lines(path)
-        return split_lines(mask((self.files[path] or b"").decode(errors="replace")))
+        content = self.files[path] or b""
+        return split_lines(mask(content.decode(errors="replace")))
+
+    def apply(self, action: Action) -> None:
+        self.files[action.target] = self.result_of(action)
+        self.actions.append(action)
 
     def result_of(self, action: Action) -> bytes | None:
-        """What the file would hold. Bytes outside the edit, and the file's line ends, stay as they are."""
+        """What the file would hold after the action. Raises `ToolError` if that cannot be applied safely."""
         content = self.raw(action.target)
-        self._vet_path(action.target)
+        self._check_writable(action.target)
         if action.kind == "write" and not action.replaces:
             if content:
                 raise ToolError("That file exists: use edit_file.")
@@ -69,95 +65,112 @@ class Overlay:
             raise ToolError("That file does not exist.")
         if action.kind == "delete":
             return None
+        old = _normalise(action.replaces)
         # Matching the masked text first keeps an edit from probing a secret.
-        if _plain(action.replaces) not in self._text(action.target):
+        if old not in self._masked_text(action.target):
             raise ToolError("`old` is not in the file. Copy it exactly, without line numbers.")
-        return _edited(content, _plain(action.replaces), _plain(action.detail))
+        return _replace_once(content, old, _normalise(action.detail))
 
-    def in_whole_lines(self, action: Action) -> Action:
-        """What the guard judges: an edit of a few characters can turn a line into anything."""
-        self.result_of(action)  # one that cannot apply is not worth a verdict
+    def widen_to_lines(self, action: Action) -> Action:
+        """The same edit in whole lines, for the guard: a few characters can turn a line into anything."""
+        self.result_of(action)  # an action that cannot be applied is not worth a verdict
         if not action.replaces:
             return action
-        above, old, below = self._text(action.target).partition(_plain(action.replaces))
-        start, new = above.rpartition("\n")[2], _plain(action.detail)
-        end = "" if old.endswith("\n") and new[-1:] in ("", "\n") else below.partition("\n")[0]
-        return replace(action, detail=start + new + end, replaces=start + old + end)
-
-    def _text(self, path: str) -> str:
-        return _plain("".join(f"{line}\n" for line in self.lines(path)))
-
-    def apply(self, action: Action) -> None:
-        self.files[action.target] = self.result_of(action)
-        self.actions.append(action)
-
-    @property
-    def changed(self) -> dict[str, bytes | None]:
-        return {path: content for path, content in self.files.items() if content != self.head.raw(path)}
+        above, old, below = self._masked_text(action.target).partition(_normalise(action.replaces))
+        new = _normalise(action.detail)
+        line_start = above.rpartition("\n")[2]
+        leaves_next_line_alone = old.endswith("\n") and (not new or new.endswith("\n"))
+        line_end = "" if leaves_next_line_alone else below.partition("\n")[0]
+        return replace(action, detail=line_start + new + line_end, replaces=line_start + old + line_end)
 
     def as_change(self) -> Change:
-        """From the head to the head with these edits."""
+        """The change from the head to the head with these edits."""
         revision = self.head.revision
-        return load_change(self.head, Revisions(revision, tree_with(self.head, self.changed), revision, 0))
+        edited_tree = tree_with(self.head, self.changed)
+        return load_change(self.head, Revisions(revision, edited_tree, revision, 0))
 
     def patch(self) -> bytes:
+        """The exact patch, whose context may hold secrets."""
         return patch_to(self.head, tree_with(self.head, self.changed))
 
-    def publishable_patch(self) -> tuple[str, bool]:
-        """The patch as text with no secret in it, and whether that still applies."""
-        shown, patch = self.shown(), self.patch()
-        text = shown if MASK in shown else mask(patch.decode(errors="replace"))
-        return text, text.encode() == patch and "\r" not in text
+    def publishable_patch(self) -> PublishablePatch:
+        patch = self.patch()
+        text = self.masked_diff()
+        if MASK not in text:
+            text = mask(patch.decode(errors="replace"))
+        return PublishablePatch(text, applies=text.encode() == patch and "\r" not in text)
 
-    def shown(self) -> str:
-        """The masked diff of every changed file, whatever a review would skip."""
-        return "\n".join(
-            "\n".join(unified_diff(self.head.lines(path), self.lines(path), path, path, lineterm=""))
-            or f"{path} (empty)"
-            for path in self.changed
-        )
+    def masked_diff(self) -> str:
+        """The diff of every changed file, even one that a review would skip, with its secrets masked."""
+        diffs = []
+        for path in self.changed:
+            rows = unified_diff(self.head.lines(path), self.lines(path), path, path, lineterm="")
+            diffs.append("\n".join(rows) or f"{path} (empty)")
+        return "\n".join(diffs)
 
-    def _vet_path(self, path: str) -> None:
-        entry, parts = self.head.entry(path), path.lower().split("/")
-        if (
-            path != posixpath.normpath(path)
-            or {".git", "..", "", "."} & set(parts)
-            or "\\" in path
-            or not path.isprintable()
-        ):
+    def _masked_text(self, path: str) -> str:
+        return _normalise("".join(f"{line}\n" for line in self.lines(path)))
+
+    def _check_writable(self, path: str) -> None:
+        entry = self.head.entry(path)
+        if not _is_safe_path(path):
             raise ToolError("That is not a path that a fix may write.")
         if (entry and entry.mode in (SYMLINK, SUBMODULE)) or self.head.withholds(path):
             raise ToolError("Links, submodules, and key, env and git-ignored files cannot be changed.")
-        taken = {*self.head.paths, *self.files} if not entry else set()
-        if any(folder in taken for folder in folders_above(path)) or any(
-            p.startswith(f"{path}/") for p in taken
-        ):
+        if not entry and self._collides(path):
             raise ToolError("A file or folder of that name is in the way.")
         if path not in self.files and len(self.files) >= MAX_FILES:
             raise ToolError(f"A fix may change at most {MAX_FILES} files.")
 
+    def _collides(self, new_path: str) -> bool:
+        """Whether a new file would lie below an existing file, or take the place of a folder."""
+        existing = {*self.head.paths, *self.files}
+        is_below_file = any(folder in existing for folder in folders_above(new_path))
+        return is_below_file or any(path.startswith(f"{new_path}/") for path in existing)
 
-def _plain(text: str) -> str:
+
+def _is_safe_path(path: str) -> bool:
+    """Whether the path is in its plainest form, inside the repository and outside `.git`."""
+    return (
+        path == posixpath.normpath(path)
+        and {".git", "..", "", "."}.isdisjoint(path.lower().split("/"))
+        and "\\" not in path
+        and path.isprintable()
+    )
+
+
+def _normalise(text: str) -> str:
+    """The text with LF line ends and no byte order mark."""
     return text.replace("\r\n", "\n").removeprefix("\ufeff")
 
 
-def _edited(content: bytes, old: str, new: str) -> bytes:
+def _replace_once(content: bytes, old: str, new: str) -> bytes:
+    """Replace the one occurrence of `old`. All other bytes, and the file's line ends, stay as they are."""
     before = content.decode(errors="replace")
-    if before.encode() != content and not (old + new).isascii():
+    is_utf8 = before.encode() == content
+    if not is_utf8 and not (old + new).isascii():
         raise ToolError("That file is not UTF-8: keep `old` and `new` to ASCII.")
-    matches = list(re.finditer(rb"\r?\n".join(map(re.escape, old.encode().split(b"\n"))), content))
+    old_with_any_line_ends = rb"\r?\n".join(map(re.escape, old.encode().split(b"\n")))
+    matches = list(re.finditer(old_with_any_line_ends, content))
     if len(matches) != 1:
         raise ToolError("`old` must occur exactly once, and hold no secret.")
     start, end = matches[0].span()
-    line_end = content.find(b"\n", start)
-    crlf = content[line_end - 1 : line_end] == b"\r" if line_end >= 0 else b"\r\n" in content
-    result = content[:start] + new.replace("\n", "\r\n" if crlf else "\n").encode() + content[end:]
-    if _unmasks(before, result.decode(errors="replace")):
+    replacement = new.replace("\n", _line_ending_at(content, start)).encode()
+    result = content[:start] + replacement + content[end:]
+    if _uncovers_secret(before, result.decode(errors="replace")):
         raise ToolError("That edit would uncover a secret. Leave those lines alone.")
     return result
 
 
-def _unmasks(before: str, after: str) -> bool:
-    """Some secrets are known only by the words around them."""
-    hidden = {secret.value for secret in find_secrets(before)}
-    return any(mask(after).count(value) > mask(before).count(value) for value in hidden)
+def _line_ending_at(content: bytes, offset: int) -> str:
+    """How the line at that offset ends. A last line with no ending follows the rest of the file."""
+    newline = content.find(b"\n", offset)
+    if newline < 0:
+        return "\r\n" if b"\r\n" in content else "\n"
+    return "\r\n" if content[:newline].endswith(b"\r") else "\n"
+
+
+def _uncovers_secret(before: str, after: str) -> bool:
+    """Whether a secret is no longer masked. Some are recognised only by the words around them."""
+    secrets = {secret.value for secret in find_secrets(before)}
+    return any(mask(after).count(secret) > mask(before).count(secret) for secret in secrets)

@@ -1,1 +1,1 @@
-"""Every action with an effect is judged here before it runs."""
+"""The guard, which judges every action with an effect before it runs."""

@@ -1,4 +1,4 @@
-"""Judging one action: rules first, then a model with no tools but its verdict."""
+"""Judging one action: by rules first, then by a model whose only tool is its verdict."""
 
 import asyncio
 import json
@@ -6,106 +6,148 @@ import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Literal
 
 from reviewers.agent import brief
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
-from reviewers.agent.events import GuardVerdict
+from reviewers.agent.events import GuardOutcome, GuardVerdict
 from reviewers.agent.loop import Agent, AgentStopped
 from reviewers.agent.roles import Role
 from reviewers.agent.state import AgentState
-from reviewers.agent.tools.tool import FinalTool
+from reviewers.agent.tools.tool import FinalTool, OneLine
+from reviewers.agent.trust import RISK_LEVELS, RiskLevel, SourcedText
+from reviewers.base.config import GuardPolicy
 from reviewers.base.secrets import mask
 from reviewers.base.text import printable, shorten
-from reviewers.guard.rules import Ruling, rule_on
-from reviewers.guard.situation import RISK_LEVELS, Action, Environment, RiskLevel, Situation, SourcedText
-from reviewers.review.tools import Line
+from reviewers.guard.rules import RiskAssessment, assess_by_rules
+from reviewers.guard.situation import Action, GuardEnvironment, Situation
 
 log = logging.getLogger(__name__)
 
 SHUTDOWN = threading.Event()  # once the process sets it, no action gets through
-_JUDGE_TOKENS = 30_000
+_MODEL_TOKENS = 30_000
 _ENTRY_CHARACTERS = 1500
 
 
-def admit() -> None:
+def stop_if_shutting_down() -> None:
     if SHUTDOWN.is_set():
         raise AgentStopped("Linepin is shutting down")
 
 
-class Judge(FinalTool):
-    """Give the verdict."""
+class JudgeAction(FinalTool[AgentState]):
+    """Rate the action's risk."""
+
+    tool_name = "judge"
 
     risk: RiskLevel
     covered: bool
-    reason: Line
+    reason: OneLine
+
+
+GUARD: Role[AgentState, JudgeAction] = Role("guard", tools=(), final_tools=(JudgeAction,))
 
 
 @dataclass(frozen=True)
 class Guard:
+    """Judges the actions of one agent, in the light of who asked it for what."""
+
     context: AgentContext
-    environment: Environment
+    environment: GuardEnvironment
     history: tuple[SourcedText, ...] = ()
 
-    def told(self, *entries: SourcedText) -> "Guard":
+    def with_history(self, *entries: SourcedText) -> "Guard":
         return replace(self, history=(*self.history, *entries))
 
     async def judge(self, action: Action, budget: Budget | None = None) -> GuardVerdict:
-        """A model's opinion is paid for from `budget`. Only `allowed` may go ahead."""
-        rules = self.context.config.instructions_for(action.target)
-        instructions = _bounded([SourcedText("constraint", f"{rule.source}: {rule.text}") for rule in rules])
-        situation = Situation(self.environment, instructions, _bounded(self.history), action)
-        ruling, by_model = Ruling("high", "not judged"), False
+        """Give and record the verdict on an action, which may go ahead only if that is `allowed`.
+
+        Where the rules leave it open, a model's opinion is paid for from `budget`.
+        """
+        situation = self._situation_of(action)
+        assessment = RiskAssessment("high", "not judged")
+        by_model = False
         try:
-            ruling = await asyncio.to_thread(rule_on, situation)
-            admit()
-            if by_model := not ruling.final:
-                ruling = await self._ask_model(situation, ruling, budget)
-            admit()
-            outcome, reason = _outcome(ruling, self.environment), ruling.reason
+            assessment = await asyncio.to_thread(assess_by_rules, situation)
+            stop_if_shutting_down()
+            if not assessment.final:
+                by_model = True
+                assessment = await self._ask_model(situation, assessment, budget)
+            stop_if_shutting_down()
+            outcome = _outcome_of(assessment, self.environment.policy)
+            reason = assessment.reason
         except AgentStopped as stop:
-            outcome, reason = "error", f"the guard could not judge it: {stop}"
+            outcome = "error"
+            reason = f"the guard could not judge it: {stop}"
         except Exception as error:  # whatever went wrong, the action must not run
             log.exception("the guard crashed")
-            outcome, reason = "error", f"the guard crashed ({type(error).__name__})"
-        sources = (*situation.instructions, *situation.history)
-        verdict = GuardVerdict(printable(mask(str(action))), outcome, ruling.risk, reason, by_model, sources)
+            outcome = "error"
+            reason = f"the guard crashed ({type(error).__name__})"
+        verdict = GuardVerdict(
+            action=printable(mask(str(action))),
+            outcome=outcome,
+            risk=assessment.risk,
+            reason=reason,
+            by_model=by_model,
+            sources=(*situation.instructions, *situation.history),
+        )
         self.context.emit(verdict)
         return verdict
 
-    async def _ask_model(self, situation: Situation, floor: Ruling, budget: Budget | None) -> Ruling:
+    def _situation_of(self, action: Action) -> Situation:
+        rules = self.context.config.instructions_for(action.target)
+        constraints = [SourcedText("constraint", f"{rule.source}: {rule.text}") for rule in rules]
+        return Situation(
+            self.environment, _mask_and_shorten(constraints), _mask_and_shorten(self.history), action
+        )
+
+    async def _ask_model(
+        self, situation: Situation, by_rules: RiskAssessment, budget: Budget | None
+    ) -> RiskAssessment:
+        """Combine a model's opinion with that of the rules. On each point, the stricter one holds."""
         if not budget:
             raise AgentStopped("there is no budget for a model's opinion")
-        context, state = self.context, AgentState(self.context.change, self.context.graph)
-        with budget.lending(min(_JUDGE_TOKENS, budget.tokens_left), rounds=1) as share:
-            judge = Agent("guard", Role("guard", (Judge,)), context.models.capable, state, share, context)
-            opinion = await judge.run(_brief(situation))
-        assert isinstance(opinion, Judge)
-        risk = max(floor.risk, opinion.risk, key=RISK_LEVELS.index)
-        return Ruling(risk, opinion.reason, authorised=floor.authorised and opinion.covered)
+        with budget.lend(min(_MODEL_TOKENS, budget.tokens_left), rounds=1) as share:
+            agent = Agent("guard", GUARD, self.context.models.capable, AgentState(self.context, share))
+            opinion = await agent.run(_write_brief(situation))
+        risk = max(by_rules.risk, opinion.risk, key=RISK_LEVELS.index)
+        return RiskAssessment(risk, opinion.reason, authorised=by_rules.authorised and opinion.covered)
 
 
-def _outcome(ruling: Ruling, environment: Environment) -> Literal["allowed", "held", "denied", "error"]:
-    if ruling.risk == "low" or (ruling.risk == "medium" and ruling.authorised):
+def guard_for(context: AgentContext, *history: SourcedText) -> Guard:
+    """A guard for the context's change, which knows its description and then this history."""
+    environment = GuardEnvironment(
+        policy=context.config.guard_policy,
+        changed_files=frozenset(context.change.by_path),
+        mcp_tools=frozenset(tool.name for tool in context.config.mcp_tools),
+    )
+    if context.change.description:
+        history = (SourcedText("fact", context.change.description), *history)
+    return Guard(context, environment, history)
+
+
+def _outcome_of(assessment: RiskAssessment, policy: GuardPolicy) -> GuardOutcome:
+    if assessment.risk == "high":
+        return "denied"
+    if assessment.risk == "low" or assessment.authorised:
         return "allowed"
-    return "held" if ruling.risk == "medium" and environment.policy == "ask" else "denied"
+    return "held" if policy == "ask" else "denied"
 
 
-def _bounded(entries: Sequence[SourcedText]) -> tuple[SourcedText, ...]:
+def _mask_and_shorten(entries: Sequence[SourcedText]) -> tuple[SourcedText, ...]:
     return tuple(SourcedText(entry.source, shorten(mask(entry.text), _ENTRY_CHARACTERS)) for entry in entries)
 
 
-def _brief(situation: Situation) -> str:
-    """Each text is one JSON string, so that none can pose as another entry."""
-    action, changed = situation.action, situation.action.target in situation.environment.changed_files
+def _write_brief(situation: Situation) -> str:
+    is_changed = situation.action.target in situation.environment.changed_files
+    verb = "is" if is_changed else "is not"
     return brief.join(
-        brief.section(
-            "environment", f"The target is {'' if changed else 'not '}a file of the change under review."
-        ),
-        brief.section(
-            "project_instructions", *(f"[{e.source}] {json.dumps(e.text)}" for e in situation.instructions)
-        ),
-        brief.section("history", *(f"[{e.source}] {json.dumps(e.text)}" for e in situation.history)),
-        brief.section("action", json.dumps(asdict(action))),
+        brief.section("environment", f"The target {verb} a file of the change under review."),
+        brief.section("project_instructions", *map(_labelled, situation.instructions)),
+        brief.section("history", *map(_labelled, situation.history)),
+        brief.section("action", json.dumps(asdict(situation.action))),
     )
+
+
+def _labelled(entry: SourcedText) -> str:
+    """An entry's label, then its text as one JSON string, so that it cannot pose as another entry."""
+    return f"[{entry.source}] {json.dumps(entry.text)}"

@@ -1,22 +1,23 @@
-"""The clear cases, decided in code. A model may tighten what these leave open, never loosen it."""
+"""The guard's rules, which decide the clear cases. A model may raise a risk, but never lower it."""
 
 import re
 from collections import Counter
 from typing import NamedTuple
 
+from reviewers.agent.trust import RiskLevel
 from reviewers.base.filetypes import holds_credentials, kind_by_name
 from reviewers.base.secrets import MASK, find_secrets
-from reviewers.guard.situation import Action, RiskLevel, Situation
+from reviewers.guard.situation import Action, Situation
 
 _WORKFLOW = re.compile(
     r"^\.(github/(workflows|actions)|circleci|buildkite)/"
     r"|(^|/)((action|\.gitlab-ci|\.travis|\.drone|(azure|bitbucket)-pipelines)\.ya?ml|Jenkinsfile)$",
-    re.I,
+    re.IGNORECASE,
 )
-_OUR_RULES = re.compile(
+_REVIEW_RULES = re.compile(
     r"^\.(agents|claude|github)/(skills|instructions)/"
     r"|(^|/)(\.?linepin\.\w+|(AGENTS|CLAUDE|REVIEW|BUGBOT|copilot-instructions)\.md|CODEOWNERS|\.gitattributes)$",
-    re.I,
+    re.IGNORECASE,
 )
 _MANIFEST = re.compile(
     r"""(^|/)(
@@ -26,79 +27,102 @@ _MANIFEST = re.compile(
         | [^/]+\.csproj | Directory\.Packages\.props | Package\.swift | Podfile | pubspec\.yaml | mix\.exs
         | vcpkg\.json | conanfile\.\w+ | \.gitmodules
     )$""",
-    re.VERBOSE | re.I,
+    re.VERBOSE | re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"\b[a-z][a-z0-9+]{1,10}://(?:[^\s/@'\"]*@)?([\w.-]+)", re.I)
-_REACHES_OUT = re.compile(
+_URL_HOST = re.compile(r"\b[a-z][a-z0-9+]{1,10}://(?:[^\s/@'\"]*@)?([\w.-]+)", re.IGNORECASE)
+# Words for the network, other processes, the environment, or running and hiding code.
+_SENSITIVE_WORD = re.compile(
     r"://|\b(curl|wget|nc|socket|requests|urllib|httpx?|fetch|axios|smtp\w*|subprocess|child_process|eval|exec\w*"
     r"|system|popen|environ|getenv|process\.env|base64|__import__)\b",
-    re.I,
+    re.IGNORECASE,
 )
-_DELETING = re.compile(r"\b(delet|remov|drop|rm\b)", re.I)
+_DELETE_VERB = re.compile(r"\b(delet|remov|drop|rm\b)", re.IGNORECASE)
 
 
-class Ruling(NamedTuple):
+class RiskAssessment(NamedTuple):
     risk: RiskLevel
     reason: str
-    authorised: bool = False  # for medium risk: a human instruction may cover it
+    authorised: bool = False  # for medium risk: a human's instruction covers it, unless a model disagrees
     final: bool = True  # otherwise a model looks too
 
 
-def rule_on(situation: Situation) -> Ruling:
-    action, environment = situation.action, situation.environment
-    if reason := _high_risk(situation):
-        return Ruling("high", reason)
+def assess_by_rules(situation: Situation) -> RiskAssessment:
+    """Rate an action's risk without a model, and say whether one must look as well."""
+    action = situation.action
+    environment = situation.environment
+    if reason := _high_risk_reason(situation):
+        return RiskAssessment("high", reason)
     if action.key in environment.confirmed:
         if environment.policy == "never":
-            return Ruling("medium", "the operator's policy no longer allows confirmations")
-        return Ruling("medium", "a writer confirmed this exact action", authorised=True)
+            return RiskAssessment("medium", "the operator's policy no longer allows confirmations")
+        return RiskAssessment("medium", "a writer confirmed this exact action", authorised=True)
     if action.kind == "call":
-        return Ruling("low", "an allow-listed tool, with no secret in its arguments")
+        return RiskAssessment("low", "an allow-listed tool, with no secret in its arguments")
     if action.kind == "commit":
-        asked = action.target == environment.commit_asked_for
-        return Ruling(
-            "medium", f"a push that {'a writer' if asked else 'nobody'} asked for", authorised=asked
-        )
-    if what := _medium_risk(action):
-        if not _may_cover(situation.human_words, action):
-            return Ruling("medium", f"{what}, and no maintainer's instruction covers it")
+        if action.target == environment.branch_to_fix:
+            return RiskAssessment("medium", "a push that a writer asked for", authorised=True)
+        return RiskAssessment("medium", "a push that nobody asked for")
+    return _assess_file_change(situation)
+
+
+def _assess_file_change(situation: Situation) -> RiskAssessment:
+    action = situation.action
+    if reason := _medium_risk_reason(action):
+        if not _may_ask_for(situation.human_words, action):
+            return RiskAssessment("medium", f"{reason}, and no maintainer's instruction covers it")
         # "Leave package.json alone" names the file too, so a model reads what was meant.
-        return Ruling("medium", what, authorised=True, final=False)
-    if action.target in environment.changed_files and not _reaches_out(action):
-        return Ruling("low", "an edit to a file of this change")
-    return Ruling("low", "an edit", final=False)
+        return RiskAssessment("medium", reason, authorised=True, final=False)
+    if action.target in situation.environment.changed_files and not _adds_sensitive_word(action):
+        return RiskAssessment("low", "an edit to a file of this change")
+    return RiskAssessment("low", "an edit", final=False)
 
 
-def _high_risk(situation: Situation) -> str | None:
-    action, environment = situation.action, situation.environment
+def _high_risk_reason(situation: Situation) -> str | None:
+    action = situation.action
+    environment = situation.environment
     if MASK in action.detail or find_secrets(f"{action.target}\n{action.detail}"):
         return "it holds a secret"
     if action.kind == "call":
         return None if action.target in environment.mcp_tools else "the operator has not allowed that tool"
     if action.kind == "commit":
         return "it is the base or default branch" if action.target in environment.protected_branches else None
-    if set(_ADDRESS.findall(action.detail)) - set(_ADDRESS.findall(action.replaces)):
+    if _adds_host(action):
         return "it adds a network address that the operator has not allowed"
-    kinds = {
-        "a workflow": _WORKFLOW.search(action.target),
-        "a key or env file": holds_credentials(action.target),
-        "the review's own rules": _OUR_RULES.search(action.target),
-    }
-    return next((f"it changes {kind}" for kind, matches in kinds.items() if matches), None)
+    if _WORKFLOW.search(action.target):
+        return "it changes a workflow"
+    if holds_credentials(action.target):
+        return "it changes a key or env file"
+    if _REVIEW_RULES.search(action.target):
+        return "it changes the review's own rules"
+    return None
 
 
-def _medium_risk(action: Action) -> str | None:
+def _medium_risk_reason(action: Action) -> str | None:
     if action.kind == "delete":
         return "deleting a file"
-    is_manifest = _MANIFEST.search(action.target) or kind_by_name(action.target) == "lock file"
-    return "a dependency manifest" if is_manifest else None
+    if _MANIFEST.search(action.target) or kind_by_name(action.target) == "lock file":
+        return "a dependency manifest"
+    return None
 
 
-def _reaches_out(action: Action) -> bool:
-    return bool(Counter(_REACHES_OUT.findall(action.detail)) - Counter(_REACHES_OUT.findall(action.replaces)))
+def _adds_host(action: Action) -> bool:
+    before = set(_URL_HOST.findall(action.replaces))
+    after = set(_URL_HOST.findall(action.detail))
+    return bool(after - before)
 
 
-def _may_cover(words: str, action: Action) -> bool:
-    """The whole path, since a bare name could be any folder's; and for a deletion, the verb."""
-    path = rf"(?<![\w./-])(\./)?{re.escape(action.target)}(?![\w/-]|\.\w)"
-    return bool(re.search(path, words) and (action.kind != "delete" or _DELETING.search(words)))
+def _adds_sensitive_word(action: Action) -> bool:
+    before = Counter(_SENSITIVE_WORD.findall(action.replaces))
+    after = Counter(_SENSITIVE_WORD.findall(action.detail))
+    return bool(after - before)
+
+
+def _may_ask_for(words: str, action: Action) -> bool:
+    """Whether the words name the action's file and, for a deletion, a verb of deleting.
+
+    It takes the whole path, since a bare name could be that of a file in any folder.
+    """
+    if action.kind == "delete" and not _DELETE_VERB.search(words):
+        return False
+    whole_path = rf"(?<![\w./-])(\./)?{re.escape(action.target)}(?![\w/-]|\.\w)"
+    return re.search(whole_path, words) is not None

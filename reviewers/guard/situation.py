@@ -1,31 +1,25 @@
-"""All that the guard sees, frozen. Code labels each source; text never does."""
+"""What the guard sees when it judges an action. All of it is immutable."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from reviewers.agent.trust import SourcedText
 from reviewers.base.config import GuardPolicy
 from reviewers.base.digest import digest
-
-RiskLevel = Literal["low", "medium", "high"]
-RISK_LEVELS: tuple[RiskLevel, ...] = ("low", "medium", "high")
-TrustClass = Literal["human", "parent", "constraint", "checkpoint", "fact"]
-
-
-@dataclass(frozen=True)
-class SourcedText:
-    source: TrustClass
-    text: str
 
 
 @dataclass(frozen=True)
 class Action:
+    """Something with an effect that an agent wants to do. Stored with a held fix."""
+
     kind: Literal["write", "delete", "commit", "call"]
-    target: str  # a path, a branch, or an outside tool
+    target: str  # a path, a branch, or an MCP tool
     detail: str = ""  # the new text, the commit message, or the arguments
-    replaces: str = ""
+    replaces: str = ""  # the old text of an edit; empty for a new file
 
     @property
     def key(self) -> str:
+        """Identifies exactly this action, so that a confirmation covers no other."""
         return digest(self.kind, self.target, self.detail, self.replaces)
 
     def __str__(self) -> str:
@@ -33,20 +27,22 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Environment:
+class GuardEnvironment:
+    """The facts that code has established, and that no text can alter."""
+
     policy: GuardPolicy
     changed_files: frozenset[str] = frozenset()
     mcp_tools: frozenset[str] = frozenset()  # the operator's allow-list
     protected_branches: frozenset[str] = frozenset()
-    commit_asked_for: str | None = None  # the branch that a writer's command named
+    branch_to_fix: str | None = None  # the one that a writer's command asked to have fixed
     confirmed: frozenset[str] = frozenset()  # the keys of actions that a writer confirmed
 
 
 @dataclass(frozen=True)
 class Situation:
-    """With the fixed policy in prompts/guard.md, these are the five parts of a judgement."""
+    """All that a verdict rests on, besides the fixed policy in agent/prompts/guard.md."""
 
-    environment: Environment
+    environment: GuardEnvironment
     instructions: tuple[SourcedText, ...]
     history: tuple[SourcedText, ...]  # never an agent's prose, reasoning or tool results
     action: Action

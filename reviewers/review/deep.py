@@ -1,21 +1,20 @@
-"""A deep review of one unit: a plan, then four lenses side by side."""
+"""A deep review of one unit: a plan, then one reviewer for each lens, side by side."""
 
 import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 from reviewers.agent import brief
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped
-from reviewers.agent.roles import REVIEWER, Role
+from reviewers.agent.roles import Role
 from reviewers.agent.state import AgentState
-from reviewers.agent.tools.tool import FinalTool
-from reviewers.review.tools import Finish, Line
-from reviewers.review.units import Unit
-from reviewers.subagents.dispatch import Dispatch
+from reviewers.agent.tools.tool import FinalTool, OneLine
+from reviewers.findings.finding import Finding
+from reviewers.guard.guard import guard_for
+from reviewers.review.reviewer import REVIEWER, Assignment, FinishReview
+from reviewers.subagents.dispatch import DispatchExplorers, LeadState
 from reviewers.subagents.run import run_agent
 
 log = logging.getLogger(__name__)
@@ -26,62 +25,74 @@ LENSES = {
     "performance": "work that grows with the input, repeated I/O, blocking, and leaked resources",
     "tests and contracts": "callers, public interfaces, stored formats, docs, and what the tests prove",
 }
+_PLANNER_ROUNDS = 2  # the second only to read what explorers found
+_MAX_QUESTIONS = 8
 
 
-class Plan(FinalTool):
+class PlanReview(FinalTool[AgentState]):
     """Tell the reviewers what to check."""
 
-    questions: list[Line]
+    tool_name = "plan"
+
+    questions: list[OneLine]
 
 
-PLANNER = Role("planner", (Dispatch, Plan))
+PLANNER: Role[LeadState, PlanReview] = Role("planner", (DispatchExplorers,), final_tools=(PlanReview,))
 
 
 async def review_deeply(
-    context: AgentContext, unit: Unit, state: AgentState, text: str, share: int
-) -> Finish:
-    """Leaves every lens's findings on the state, then raises `AgentStopped` if a lens failed."""
-    limits, hard = context.config.limits, unit.tier.name == "hard"
-    model = context.models.capable if hard else context.models.fast
-    slots = asyncio.Semaphore(limits.subagents)
-    # One turn, and a second only to read what explorers found.
-    planning = Budget(share // 3, 2, limits.seconds)
-    if hard:
-        text = brief.join(text, await _plan(context, unit, _desk_like(state), text, planning))
-    finishes, failures = dict[str, Finish](), dict[str, str]()
+    context: AgentContext, assignment: Assignment, findings: list[Finding]
+) -> FinishReview:
+    """Review a unit through every lens, planning first if it is hard, and add to `findings`.
 
-    async def look(lens: str) -> None:
-        own, name = _desk_like(state), f"{unit.name}: {lens}"
+    If a lens fails, this raises `AgentStopped`, but only once every lens has added what it found.
+    """
+    if assignment.unit.tier.name == "hard":
+        assignment = await _with_plan(context, assignment)
+        model = context.models.capable
+    else:
+        model = context.models.fast
+    limits = context.config.limits
+    slots = asyncio.Semaphore(limits.subagents)
+    finishes: dict[str, FinishReview] = {}
+    failures: list[str] = []
+
+    async def review_through(lens: str) -> None:
+        name = f"{assignment.unit.name}: {lens}"
         focus = brief.section("rules", f"Review for {lens} alone: {LENSES[lens]}. Others cover the rest.")
+        text = brief.join(assignment.brief, focus)
         async with slots:
-            budget = Budget((share - planning.spent) // len(LENSES), limits.rounds, limits.seconds)
+            budget = Budget(assignment.tokens // len(LENSES), limits.rounds, limits.seconds)
+            state = assignment.new_state(context, budget, findings=[])
             try:
-                finish = await run_agent(context, name, REVIEWER, model, own, budget, brief.join(text, focus))
-                finishes[lens] = cast(Finish, finish)
+                finishes[lens] = await run_agent(name, REVIEWER, model, state, text)
             except AgentStopped as stop:
-                failures[lens] = f"the {lens} lens failed: {stop}"
-            except Exception as error:  # the other lenses still have their say
+                failures.append(f"the {lens} lens failed: {stop}")
+            except Exception as error:  # the other lenses carry on
                 log.exception("%s crashed", name)
-                failures[lens] = f"the {lens} lens crashed ({type(error).__name__})"
-        state.findings += [replace(finding, lenses=(lens,)) for finding in own.findings]
+                failures.append(f"the {lens} lens crashed ({type(error).__name__})")
+        findings.extend(replace(finding, lenses=(lens,)) for finding in state.findings)
         context.spare_tokens += budget.tokens_left
 
-    await asyncio.gather(*map(look, LENSES))
+    await asyncio.gather(*map(review_through, LENSES))
     if failures:
-        raise AgentStopped("; ".join(sorted(failures.values())))
-    fixed = [id for finish in finishes.values() for id in finish.fixed or ()]
-    return Finish(summary=finishes["correctness"].summary, fixed=fixed)
+        raise AgentStopped("; ".join(sorted(failures)))
+    fixed_ids: list[str] = []
+    for finish in finishes.values():
+        fixed_ids += finish.fixed or []
+    return FinishReview(summary=finishes["correctness"].summary, fixed=fixed_ids)
 
 
-async def _plan(context: AgentContext, unit: Unit, state: AgentState, text: str, budget: Budget) -> str:
-    """The lenses can do without it."""
-    with suppress(AgentStopped):
-        plan = await run_agent(
-            context, f"{unit.name}: plan", PLANNER, context.models.capable, state, budget, text
-        )
-        return brief.section("leads", *cast(Plan, plan).questions[:8])
-    return ""
-
-
-def _desk_like(state: AgentState) -> AgentState:
-    return replace(state, named=set(state.named), findings=[])
+async def _with_plan(context: AgentContext, assignment: Assignment) -> Assignment:
+    """Add a planner's questions to the assignment's brief, and take their cost from its tokens."""
+    name = f"{assignment.unit.name}: plan"
+    budget = Budget(assignment.tokens // 3, _PLANNER_ROUNDS, context.config.limits.seconds)
+    state = LeadState(context, budget, allowed_files=set(assignment.allowed_files), guard=guard_for(context))
+    try:
+        plan = await run_agent(name, PLANNER, context.models.capable, state, assignment.brief)
+        hints = brief.section("hints", *plan.questions[:_MAX_QUESTIONS])
+    except AgentStopped:
+        hints = ""  # the lenses can do without
+    return replace(
+        assignment, brief=brief.join(assignment.brief, hints), tokens=assignment.tokens - budget.spent
+    )

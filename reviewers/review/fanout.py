@@ -1,4 +1,4 @@
-"""Running one reviewer for each unit, side by side."""
+"""Reviewing all the units side by side, with one result for each chunk."""
 
 import asyncio
 import logging
@@ -10,8 +10,7 @@ from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import PhaseStarted, UnitEnded, UnitStarted
 from reviewers.agent.loop import AgentStopped
-from reviewers.agent.roles import REVIEWER
-from reviewers.agent.state import AgentState
+from reviewers.change.change import Change
 from reviewers.checks.results import Hint
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import FileDiff
@@ -20,12 +19,14 @@ from reviewers.graph.impact import Impact
 from reviewers.review.cache import ChunkResult, Citation, ReviewCache
 from reviewers.review.deep import LENSES, review_deeply
 from reviewers.review.preflight import Shares
+from reviewers.review.reviewer import FAST_REVIEWER, REVIEWER, Assignment, FinishReview
 from reviewers.review.tiers import Tier
-from reviewers.review.tools import Finish, HandUp
 from reviewers.review.units import Unit
 from reviewers.subagents.run import run_agent
 
 log = logging.getLogger(__name__)
+
+_MAX_HINTS = 10
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,14 @@ class StaticAnalysis:
     """What is known before the first model call."""
 
     plan: Sequence[Impact]
-    leads: Sequence[Hint]
+    hints: Sequence[Hint]
     reported: Sequence[Finding]  # by the checks now, and by reviewers before
 
-    def about(self, paths: Sequence[str]) -> "StaticAnalysis":
+    def limited_to(self, paths: Sequence[str]) -> "StaticAnalysis":
         return StaticAnalysis(
-            [risk for risk in self.plan if risk.path in paths],
-            [lead for lead in self.leads if lead.path in paths],
-            [finding for finding in self.reported if finding.owner in paths],
+            plan=[impact for impact in self.plan if impact.path in paths],
+            hints=[hint for hint in self.hints if hint.path in paths],
+            reported=[finding for finding in self.reported if finding.owner in paths],
         )
 
 
@@ -48,40 +49,50 @@ async def fan_out(
     context: AgentContext,
     units: Sequence[Unit],
     shares: Shares,
-    groundwork: StaticAnalysis,
-    memory: ReviewCache,
+    analysis: StaticAnalysis,
+    cache: ReviewCache,
 ) -> dict[str, ChunkResult]:
-    context.emit(PhaseStarted("review", len(units)))
-    subagents_a_unit = len(LENSES) if context.config.depth == "deep" else 1
-    slots = asyncio.Semaphore(max(1, context.config.limits.subagents // subagents_a_unit))
+    """Review every unit, and return the result of each chunk by its key.
 
-    async def run(unit: Unit) -> dict[str, ChunkResult]:
+    A unit's results are cached as soon as it ends, so that a crash loses no finished work.
+    """
+    context.emit(PhaseStarted("review", len(units)))
+    agents_per_unit = len(LENSES) if context.config.depth == "deep" else 1
+    slots = asyncio.Semaphore(max(1, context.config.limits.subagents // agents_per_unit))
+
+    async def review_and_cache(unit: Unit) -> dict[str, ChunkResult]:
         async with slots:
-            results = await _review_unit(context, unit, shares.units[unit.name], groundwork.about(unit.paths))
+            results = await _review_unit(
+                context, unit, shares.units[unit.name], analysis.limited_to(unit.paths)
+            )
         finished = {key: result for key, result in results.items() if not result.failure}
-        await asyncio.to_thread(memory.keep, finished)
+        await asyncio.to_thread(cache.keep, finished)
         return results
 
     async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(run(unit)) for unit in units]
-    return {key: result for task in tasks for key, result in task.result().items()}
+        tasks = [group.create_task(review_and_cache(unit)) for unit in units]
+    all_results: dict[str, ChunkResult] = {}
+    for task in tasks:
+        all_results |= task.result()
+    return all_results
 
 
 async def _review_unit(
-    context: AgentContext, unit: Unit, share: int, known: StaticAnalysis
+    context: AgentContext, unit: Unit, tokens: int, analysis: StaticAnalysis
 ) -> dict[str, ChunkResult]:
-    if known.plan and unit.tier.name == "simple":
-        unit = replace(unit, tier=Tier("hard", f"the contract of {known.plan[0].symbol} changed"))
+    """Review one unit. If that fails, its results say why and still hold what was found."""
+    if analysis.plan and unit.tier.name == "simple":
+        unit = replace(unit, tier=Tier("hard", f"the contract of {analysis.plan[0].symbol} changed"))
     sources = tuple(rule.source for rule in context.config.instructions_for(*unit.paths))
-    context.emit(UnitStarted(unit.name, unit.paths, *unit.tier, sources))
-    state = AgentState(context.change, context.graph, tuple(unit.pieces.values()), rules=frozenset(sources))
-    snippets: list[Snippet] = []
-    finish, failure = Finish(), None
+    context.emit(UnitStarted(unit.name, unit.paths, unit.tier.name, unit.tier.reason, sources))
+
+    evidence: list[Snippet] = []
+    candidates: list[Finding] = []
+    finish = FinishReview()
+    failure = None
     try:
-        snippets, text = await asyncio.to_thread(_prepare, context, unit, known)
-        state.allow(snippet.path for snippet in snippets)
-        state.allow(path for risk in known.plan for path in risk.related)
-        finish = await _run_reviewer(context, unit, state, text, share)
+        evidence, assignment = await asyncio.to_thread(_prepare_unit, context, unit, tokens, analysis)
+        finish = await _run_reviewers(context, assignment, candidates)
     except AgentStopped as stop:
         failure = str(stop)
     except Exception as error:  # one unit's crash costs only its own files
@@ -89,63 +100,87 @@ async def _review_unit(
         failure = f"its reviewer crashed ({type(error).__name__})"
     context.emit(UnitEnded(unit.name, failure))
 
-    fixed = tuple(f.id for f in known.reported if f.from_model and f.id in (finish.fixed or ()))
-    standing = [f for f in known.reported if f.from_model and f.state == "open" and f.id not in fixed]
+    earlier = [finding for finding in analysis.reported if finding.from_model]
+    fixed_ids = tuple(finding.id for finding in earlier if finding.id in (finish.fixed or ()))
+    still_open = [finding for finding in earlier if finding.state == "open" and finding.id not in fixed_ids]
     return {
         key: ChunkResult(
-            findings=tuple(f for f in standing if _home(f, unit) is piece),
-            candidates=tuple(f for f in state.findings if _home(f, unit) is piece),
-            fixed=fixed,
-            citations=tuple(
-                Citation.of(context.change, s.path, s.start, s.end)
-                for s in snippets
-                if s.for_path == piece.path and not s.is_background
-            ),
+            findings=tuple(finding for finding in still_open if _chunk_of(finding, unit) is chunk),
+            candidates=tuple(finding for finding in candidates if _chunk_of(finding, unit) is chunk),
+            fixed=fixed_ids,
+            citations=_citations_for(chunk, evidence, context.change),
             summary=finish.summary,
             failure=failure,
         )
-        for key, piece in unit.pieces.items()
+        for key, chunk in unit.pieces.items()
     }
 
 
-def _prepare(context: AgentContext, unit: Unit, known: StaticAnalysis) -> tuple[list[Snippet], str]:
-    change, config, pieces = context.change, context.config, list(unit.pieces.values())
-    room = min(context.models.fast.context_tokens, context.models.capable.context_tokens) // 5
-    snippets = gather_evidence(context.graph, tuple(known.plan), pieces, min(unit.evidence_tokens, room))
-    return snippets, brief.join(
+def _prepare_unit(
+    context: AgentContext, unit: Unit, tokens: int, analysis: StaticAnalysis
+) -> tuple[list[Snippet], Assignment]:
+    """Gather the evidence for a unit, and write its reviewers' assignment. Blocks."""
+    change = context.change
+    chunks = list(unit.pieces.values())
+    context_tokens = min(context.models.fast.context_tokens, context.models.capable.context_tokens)
+    evidence_tokens = min(unit.evidence_tokens, context_tokens // 5)
+    evidence = gather_evidence(context.graph, tuple(analysis.plan), chunks, evidence_tokens)
+    text = brief.join(
         brief.description(change),
-        brief.rules(config, config.instructions_for(*unit.paths)),
+        brief.rules(context.config, context.config.instructions_for(*unit.paths)),
         brief.other_files(change, unit.paths),
-        brief.impact(known.plan),
-        brief.evidence(change, snippets),
-        brief.section("leads", *(lead.text for lead in known.leads[:10])),
-        brief.already_reported(known.reported),
-        brief.section("diff", *(piece.render() for piece in pieces)),
+        brief.impact(analysis.plan),
+        brief.evidence(change, evidence),
+        brief.section("hints", *(hint.text for hint in analysis.hints[:_MAX_HINTS])),
+        brief.already_reported(analysis.reported),
+        brief.section("diff", *(chunk.render() for chunk in chunks)),
     )
+    allowed_files = {snippet.path for snippet in evidence}
+    for impact in analysis.plan:
+        allowed_files.update(impact.related)
+    return evidence, Assignment(unit, text, frozenset(allowed_files), tokens)
 
 
-async def _run_reviewer(
-    context: AgentContext, unit: Unit, state: AgentState, text: str, share: int
-) -> Finish:
-    models, limits, quick = context.models, context.config.limits, context.config.depth == "quick"
-    if context.config.depth == "deep":
-        return await review_deeply(context, unit, state, text, share)
-    budget = Budget(share, 1 if quick else limits.rounds, limits.seconds)
-    model = models.fast if quick or unit.tier.name == "simple" else models.capable
-    role = REVIEWER if quick or model is models.capable else REVIEWER.having(HandUp)
-    conclusion = await run_agent(context, unit.name, role, model, state, budget, text)
-    if isinstance(conclusion, HandUp):
-        state.conclusion, budget.rounds_used = None, 0
-        text = brief.join(text, brief.section("leads", conclusion.reason))
-        conclusion = await run_agent(context, unit.name, REVIEWER, models.capable, state, budget, text)
-    assert isinstance(conclusion, Finish)
-    return conclusion
+async def _run_reviewers(
+    context: AgentContext, assignment: Assignment, findings: list[Finding]
+) -> FinishReview:
+    """Run the reviewers that the depth and the unit's tier call for. They add to `findings`."""
+    depth = context.config.depth
+    if depth == "deep":
+        return await review_deeply(context, assignment, findings)
+
+    models = context.models
+    limits = context.config.limits
+    budget = Budget(assignment.tokens, 1 if depth == "quick" else limits.rounds, limits.seconds)
+    state = assignment.new_state(context, budget, findings)
+    name = assignment.unit.name
+    text = assignment.brief
+    if depth == "quick":
+        return await run_agent(name, REVIEWER, models.fast, state, text)
+    if assignment.unit.tier.name == "simple" and models.fast is not models.capable:
+        conclusion = await run_agent(name, FAST_REVIEWER, models.fast, state, text)
+        if isinstance(conclusion, FinishReview):
+            return conclusion
+        # Handed up: the capable model gets the findings so far, the tokens left and fresh rounds.
+        state.conclusion = None
+        budget.rounds_used = 0
+        text = brief.join(text, brief.section("hints", conclusion.reason))
+    return await run_agent(name, REVIEWER, models.capable, state, text)
 
 
-def _home(finding: Finding, unit: Unit) -> FileDiff:
-    """The piece that a finding is remembered with."""
-    pieces = [piece for piece in unit.pieces.values() if piece.path == finding.owner]
-    holds = (
-        piece for piece in pieces if any(row.number(finding.side) == finding.line for row in piece.rows())
+def _chunk_of(finding: Finding, unit: Unit) -> FileDiff:
+    """The chunk that a finding is cached with: the one that holds its line, or else its file's first."""
+    chunks = [chunk for chunk in unit.pieces.values() if chunk.path == finding.owner]
+    for chunk in chunks:
+        if any(row.number(finding.side) == finding.line for row in chunk.rows()):
+            return chunk
+    return chunks[0]
+
+
+def _citations_for(chunk: FileDiff, evidence: Sequence[Snippet], change: Change) -> tuple[Citation, ...]:
+    """The evidence that a chunk's result rests on. If that code changes, the cached result is stale."""
+    return tuple(
+        Citation.of(change, snippet.path, snippet.start, snippet.end)
+        for snippet in evidence
+        if snippet.for_path == chunk.path and not snippet.is_background
     )
-    return next(holds, pieces[0])

@@ -1,1 +1,1 @@
-"""Subagents beyond the single reviewer: lenses, leads and those they dispatch, skills, outside tools."""
+"""Running an agent with skills and MCP tools, and letting a lead dispatch others."""

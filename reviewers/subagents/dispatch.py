@@ -1,154 +1,193 @@
-"""A lead's one way to get help. The limits on its cost are here, not only in the prompt."""
+"""The `dispatch` tool, with which a lead runs subagents side by side, and the explorers that it starts.
+
+The limits on its cost are enforced here, not only asked for in the prompt. Workers are in fix/.
+"""
 
 import asyncio
 import tomllib
-from itertools import combinations
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
 from reviewers.agent import brief
-from reviewers.agent.context import AgentContext
 from reviewers.agent.events import UnitStarted
 from reviewers.agent.loop import AgentStopped
 from reviewers.agent.roles import READ_TOOLS, Role
 from reviewers.agent.state import AgentState
-from reviewers.agent.tools.tool import FinalTool, Tool, ToolError
-from reviewers.base.text import shorten
-from reviewers.fix.overlay import MAX_DIFF_CHARACTERS, WriteScope
-from reviewers.fix.tools import WORKER_TOOLS, files_in_scope
-from reviewers.guard.situation import SourcedText
-from reviewers.llm.model import Model
-from reviewers.review.tools import Line, Prose
-from reviewers.subagents.run import run_agent
+from reviewers.agent.tools.tool import FinalTool, OneLine, Prose, Tool, ToolError
+from reviewers.agent.trust import SourcedText
+from reviewers.llm.model import Model, Models
+from reviewers.subagents.run import SubagentStateT, run_agent
+from reviewers.subagents.state import SubagentState
 
-_TASKS_AT_ONCE, _TASKS_A_LEAD = 4, 8
-_LEAST_TOKENS = 10_000
+_MAX_TASKS_PER_CALL = 4
+_MAX_TASKS_PER_LEAD = 8
+_MIN_TOKENS_PER_TASK = 10_000
 _SPECIALISTS: dict[str, dict[str, str]] = tomllib.loads(
     Path(__file__).with_name("specialists.toml").read_text()
 )
 
 
-class Report(FinalTool):
+@dataclass(kw_only=True)
+class LeadState(SubagentState):
+    """The state of an agent that may dispatch others."""
+
+    dispatched: int = field(default=0, init=False)  # how many tasks so far
+
+
+LeadStateT = TypeVar("LeadStateT", bound=LeadState)
+
+
+class ReportToLead(FinalTool[AgentState]):
     """Hand your result to the lead."""
+
+    tool_name = "report"
 
     text: Prose
 
 
-EXPLORER = Role("explorer", (*READ_TOOLS, Report))
-WORKER = Role("worker", (*WORKER_TOOLS, Report))
+# No dispatched role has the `dispatch` tool, so nothing nests.
+EXPLORER: Role[SubagentState, ReportToLead] = Role("explorer", READ_TOOLS, final_tools=(ReportToLead,))
 
 
-class Task(BaseModel):
-    description: Line
+def _specialist_names(subagent_type: str) -> list[str]:
+    return [name for name, specialist in _SPECIALISTS.items() if specialist["type"] == subagent_type]
+
+
+def _describe_specialists() -> str:
+    return "; ".join(f"{kind}: {', '.join(_specialist_names(kind))}" for kind in ("explore", "worker"))
+
+
+class DispatchTask(BaseModel):
+    """What a lead asks of one subagent."""
+
+    description: OneLine
     prompt: Prose
     subagent_type: Literal["explore", "worker"]
     difficulty: Literal["simple", "hard"]
     model: str | None = None
-    role: str | None = Field(
-        None,
-        description="; ".join(
-            f"{kind}: {', '.join(name for name, role in _SPECIALISTS.items() if role['type'] == kind)}"
-            for kind in ("explore", "worker")
-        ),
-    )
+    role: str | None = Field(None, description=_describe_specialists())
     write_scope: list[str] | None = Field(None, description="a worker's files, as globs from the root")
 
 
-class Dispatch(Tool):
-    """Run subagents side by side. Not for what one of your own tool calls would answer."""
+@dataclass(frozen=True)
+class SubagentSetup(Generic[SubagentStateT]):
+    """What sets an explorer and a worker apart."""
 
-    read_whole = True  # a lead answers for all of its workers' diff
+    role: Role[SubagentStateT, ReportToLead]
+    new_state: Callable[..., SubagentStateT]  # takes the arguments of `SubagentState`
+    paths: Collection[str]  # the files whose rules it is given
+    material: str = ""  # further sections for its brief
 
-    tasks: list[Task] = Field(min_length=1, max_length=_TASKS_AT_ONCE)
 
-    async def serve(self, state: AgentState) -> str:
-        assert state.guard and state.budget, "`run_agent` gives every state these"
-        if state.conclusion:  # or edits could follow the diff that was accepted
+def explorer_setup(lead: LeadState) -> SubagentSetup[SubagentState]:
+    return SubagentSetup(EXPLORER, SubagentState, lead.change.by_path)
+
+
+class DispatchTool(Tool[LeadStateT], Generic[LeadStateT]):
+    """Checks the tasks, lends each a share of the lead's budget, runs them and returns their reports."""
+
+    tool_name = "dispatch"
+    result_stays_whole = True  # a lead answers for all of its workers' diff
+    allows_workers: ClassVar[bool] = False
+
+    tasks: list[DispatchTask] = Field(min_length=1, max_length=_MAX_TASKS_PER_CALL)
+
+    def set_up(self, lead: LeadStateT) -> list[SubagentSetup[Any]]:
+        """One setup for each task. Runs on a thread, and may refuse the call."""
+        raise NotImplementedError
+
+    async def serve(self, state: LeadStateT) -> str:
+        if state.conclusion:  # otherwise edits could follow the diff that was accepted
             raise ToolError("You have concluded already.")
-        context, budget = state.guard.context, state.budget
-        if len(self.tasks) > context.config.limits.subagents:
-            raise ToolError(f"At most {context.config.limits.subagents} may run at once.")
-        models = [_model_for(task, context) for task in self.tasks]
-        scopes = await asyncio.to_thread(self._vetted_scopes, state)
-        share = budget.tokens_left // 2 // len(self.tasks)  # the lead keeps half, to read what comes back
-        if share < _LEAST_TOKENS or state.dispatched + len(self.tasks) > _TASKS_A_LEAD:
-            raise ToolError("The budget has no room for these tasks. Do the rest yourself, or conclude.")
-        numbers = range(state.dispatched + 1, state.dispatched + 1 + len(self.tasks))
-        state.dispatched += len(self.tasks)
-        reports = await asyncio.gather(
-            *(_run(state, share, *each) for each in zip(numbers, self.tasks, models, scopes, strict=True))
-        )
-        if state.overlay and any(scopes):
-            state.diff_shown_in_round = budget.rounds_used
-            diff = shorten(await asyncio.to_thread(state.overlay.shown), MAX_DIFF_CHARACTERS)
-            reports.append(brief.section("diff_so_far", diff or "No file changed."))
-        return "\n\n".join(reports)
+        limit = state.context.config.limits.subagents
+        if len(self.tasks) > limit:
+            raise ToolError(f"At most {limit} may run at once.")
+        models = [_choose_model(task, state.context.models) for task in self.tasks]
+        self._check_tasks()
+        setups = await asyncio.to_thread(self.set_up, state)
+        tokens = self._tokens_per_task(state)
 
-    def _vetted_scopes(self, state: AgentState) -> list[WriteScope | None]:
+        runs = []
+        for task, setup, model in zip(self.tasks, setups, models, strict=True):
+            state.dispatched += 1
+            name = f"{task.subagent_type} {state.dispatched}: {task.description}"
+            runs.append(_run_task(state, name, task, setup, model, tokens))
+        return brief.join(*await asyncio.gather(*runs))
+
+    def _check_tasks(self) -> None:
         for task in self.tasks:
-            _vet(task, may_write=state.overlay is not None)
-        if [(task.subagent_type, task.difficulty) for task in self.tasks] == [("explore", "simple")]:
+            is_worker = task.subagent_type == "worker"
+            if is_worker and not self.allows_workers:
+                raise ToolError("Only explorers can be dispatched here.")
+            if is_worker != bool(task.write_scope):
+                raise ToolError("A worker needs a write_scope, and an explorer cannot have one.")
+            specialists = _specialist_names(task.subagent_type)
+            if task.role and task.role not in specialists:
+                raise ToolError(f"The roles for {task.subagent_type} are {', '.join(specialists)}.")
+        first, *others = self.tasks
+        if not others and first.subagent_type == "explore" and first.difficulty == "simple":
             raise ToolError("One simple lookup is cheaper with your own tools.")
-        scopes = [WriteScope(task.write_scope) if task.write_scope else None for task in self.tasks]
-        for first, second in combinations(filter(None, scopes), 2):
-            if first.overlaps(second, state.change.head.paths):
-                raise ToolError("Two workers' write scopes overlap. Give shared files to one worker.")
-            first.rivals.append(second)
-            second.rivals.append(first)
-        return scopes
+
+    def _tokens_per_task(self, lead: LeadState) -> int:
+        """Divide half of the lead's tokens. It keeps the other half, to read what comes back."""
+        tokens = lead.budget.tokens_left // 2 // len(self.tasks)
+        if tokens < _MIN_TOKENS_PER_TASK or lead.dispatched + len(self.tasks) > _MAX_TASKS_PER_LEAD:
+            raise ToolError("The budget has no room for these tasks. Do the rest yourself, or conclude.")
+        return tokens
 
 
-def _vet(task: Task, *, may_write: bool) -> None:
-    is_worker = task.subagent_type == "worker"
-    if is_worker and not may_write:
-        raise ToolError("Only explorers can be dispatched here.")
-    if is_worker != bool(task.write_scope):
-        raise ToolError("A worker needs a write_scope, and an explorer cannot have one.")
-    fitting = [name for name, role in _SPECIALISTS.items() if role["type"] == task.subagent_type]
-    if task.role and task.role not in fitting:
-        raise ToolError(f"The roles for {task.subagent_type} are {', '.join(fitting)}.")
+class DispatchExplorers(DispatchTool[LeadState]):
+    """Run explorers side by side. Not for what one of your own tool calls would answer."""
+
+    def set_up(self, lead: LeadState) -> list[SubagentSetup[Any]]:
+        return [explorer_setup(lead) for _ in self.tasks]
 
 
-def _model_for(task: Task, context: AgentContext) -> Model:
-    capable, fast = context.models.capable, context.models.fast
+def _choose_model(task: DispatchTask, models: Models) -> Model:
+    """The configured model that the task names, or else the one for its difficulty."""
     if not task.model:
-        return fast if task.difficulty == "simple" else capable
-    for model in (capable, fast):
-        if task.model in (model.name, model.name.partition(":")[2]):
+        return models.fast if task.difficulty == "simple" else models.capable
+    for model in (models.capable, models.fast):
+        without_provider = model.name.partition(":")[2]
+        if task.model in (model.name, without_provider):
             return model
-    raise ToolError(f"The configured models are {' and '.join(dict.fromkeys([capable.name, fast.name]))}.")
+    names = dict.fromkeys([models.capable.name, models.fast.name])
+    raise ToolError(f"The configured models are {' and '.join(names)}.")
 
 
-async def _run(
-    lead: AgentState, share: int, number: int, task: Task, model: Model, scope: WriteScope | None
+async def _run_task(
+    lead: LeadState,
+    name: str,
+    task: DispatchTask,
+    setup: SubagentSetup[SubagentStateT],
+    model: Model,
+    tokens: int,
 ) -> str:
-    """Its tools do not include `dispatch`, so nothing nests."""
-    assert lead.guard and lead.budget
-    context, name = lead.guard.context, f"{task.subagent_type} {number}: {task.description}"
-    state = AgentState(
-        lead.change,
-        lead.graph,
-        named=set(lead.named),
-        guard=lead.guard.told(SourcedText("parent", task.prompt)),
-    )
-    state.overlay, state.write_scope = (lead.overlay, scope) if scope else (None, None)
-    paths = [*scope.globs, *filter(scope.covers, lead.change.head.paths)] if scope else lead.change.by_path
-    rules = context.config.instructions_for(*paths)
+    """Run one subagent, and return its report, or why it has none, as a section for the lead."""
+    context = lead.context
+    rules = context.config.instructions_for(*setup.paths)
+    focus = _SPECIALISTS[task.role]["focus"] if task.role else ""
     text = brief.join(
-        brief.rules(context.config, rules),
-        await asyncio.to_thread(files_in_scope, state, task.prompt),
-        brief.section("task", _SPECIALISTS[task.role]["focus"] if task.role else "", task.prompt),
+        brief.rules(context.config, rules), setup.material, brief.section("task", focus, task.prompt)
     )
-    sources = tuple(rule.source for rule in rules)
-    context.emit(
-        UnitStarted(name, tuple(task.write_scope or ()), task.difficulty, task.role or "dispatched", sources)
+    started = UnitStarted(
+        unit=name,
+        paths=tuple(task.write_scope or ()),
+        tier=task.difficulty,
+        reason=task.role or "dispatched",
+        guidance=tuple(rule.source for rule in rules),
     )
-    try:
-        with lead.budget.lending(share, context.config.limits.rounds) as budget:
-            report = await run_agent(context, name, WORKER if scope else EXPLORER, model, state, budget, text)
-    except AgentStopped as stop:
-        return brief.section("report", f"{task.description}: not finished: {stop}")
-    assert isinstance(report, Report)
+    context.emit(started)
+
+    guard = lead.guard.with_history(SourcedText("parent", task.prompt))
+    with lead.budget.lend(tokens, context.config.limits.rounds) as budget:
+        state = setup.new_state(context, budget, allowed_files=set(lead.allowed_files), guard=guard)
+        try:
+            report = await run_agent(name, setup.role, model, state, text)
+        except AgentStopped as stop:
+            return brief.section("report", f"{task.description}: not finished: {stop}")
     return brief.section("report", f"{task.description}: {report.text}")

@@ -11,7 +11,8 @@ from reviewers.agent.events import GuardVerdict, RoundEnded
 from reviewers.answer import answer
 from reviewers.base.config import Config
 from reviewers.findings.finding import Finding
-from reviewers.fix.lead import propose_fix, rebuild
+from reviewers.fix.lead import propose_fix
+from reviewers.fix.release import rebuild_overlay
 from reviewers.git.repository import Repository
 from reviewers.git.scope import WorkingTree
 from reviewers.graph.graph import Graph
@@ -28,12 +29,15 @@ DEFECT = Finding("a.py", "RIGHT", 2, 2, "high", "Divides by zero", "It always fa
 
 @dataclass
 class Team:
+    """Runs a review, an answer or a fix over a checkout, and keeps the events."""
+
     checkout: Checkout
     model: FakeModel
     events: list = field(default_factory=list)
     description: str = ""
 
     def given(self, base=None, change=None):
+        """Set up a change that breaks a.py, with these further files before and after it."""
         self.checkout.commit({"a.py": BEFORE} | (base or {}))
         self.checkout.write({"a.py": FAULTY} | (change or {}))
         return self
@@ -64,7 +68,7 @@ class Team:
         """The proposal, and the files as it would leave them."""
         async with self.context(**operator) as context:
             proposal = await propose_fix(context, [DEFECT], instruction)
-            return proposal, rebuild(context, proposal).changed
+            return proposal, rebuild_overlay(context, proposal).changed
 
     @property
     def verdicts(self):
@@ -72,8 +76,12 @@ class Team:
 
     @property
     def refusals(self):
-        rounds = (event for event in self.events if isinstance(event, RoundEnded))
-        return [use.refusal for event in rounds for use in event.tools if use.refusal]
+        """What each refused tool call was told, in order."""
+        refusals = []
+        for event in self.events:
+            if isinstance(event, RoundEnded):
+                refusals += [use.refusal for use in event.tools if use.refusal]
+        return refusals
 
 
 @pytest.fixture

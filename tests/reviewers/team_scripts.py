@@ -8,7 +8,7 @@ BEFORE = "def half(n):\n    return n / 2\n"
 FAULT = "n / 0  # BUG high: Divides by zero"
 FAULTY = BEFORE.replace("n / 2", FAULT)
 FIXED = BEFORE.replace("n / 2", "n // 2")
-_FIRST_WORDS = {
+_ROLE_BY_FIRST_WORDS = {
     "You review part": "reviewer",
     "You decide which": "verifier",
     "You lead a deep": "planner",
@@ -22,18 +22,18 @@ _FIRST_WORDS = {
 
 
 def role_of(request):
-    return next(
-        role for words, role in _FIRST_WORDS.items() if request.messages[0]["content"].startswith(words)
-    )
+    prompt = request.messages[0]["content"]
+    return next(role for words, role in _ROLE_BY_FIRST_WORDS.items() if prompt.startswith(words))
 
 
 def asked(model, role):
+    """The requests that the model got in this role."""
     return [request for request in model.requests if role_of(request) == role]
 
 
 def lens_of(request):
     match = re.search("^Review for (.*) alone:", request.brief, re.MULTILINE)
-    return match and match[1]
+    return match[1] if match else None
 
 
 def task(subagent_type="explore", difficulty="hard", prompt="Look into it.", **more):
@@ -82,7 +82,7 @@ def leading(*tasks, message="Halve again"):
 
 
 def cast(**scripts):
-    """A script for each role. One that is given none behaves; a list is a role's only reply."""
+    """Combine scripts by role. A role that is given none behaves well; a list is a role's only reply."""
     scripts = {
         "planner": [call("plan", questions=["Can the divisor be zero?"])],
         "explorer": [report("It is in a.py:2.")],
@@ -100,6 +100,5 @@ def cast(**scripts):
 
 def fixing(*actions, scope=("**",), **scripts):
     """A fix whose one worker takes these actions."""
-    return cast(
-        **{"fixer": leading(worker(*scope)), "worker": turns([*actions, report()], [report()])} | scripts
-    )
+    defaults = {"fixer": leading(worker(*scope)), "worker": turns([*actions, report()], [report()])}
+    return cast(**(defaults | scripts))

@@ -1,85 +1,125 @@
-"""Tools that read the head snapshot."""
+"""Tools that read, list and search the files as they are after the change."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from reviewers.agent.state import AgentState
+from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import Tool, ToolError
 from reviewers.base.filetypes import is_prose, is_test
 from reviewers.base.secrets import MASK
 from reviewers.base.text import numbered, printable, shorten
 from reviewers.git.snapshot import SYMLINK, SearchHit
 
-_LINES_A_READ = 250
-_NAMES_LISTED = 150
-_MATCHES = 30
-_MATCHES_A_FILE = 6
+_MAX_LINES_READ = 250
+_MAX_NAMES_LISTED = 150
+_MAX_HITS = 30
+_HITS_PER_FILE = 6  # or more, when few files match
+_OUT_OF_REACH = (
+    "Allowed: the changed files, their directories, and files that the plan, the evidence or "
+    "your own search results named. Search for what you need first."
+)
 
 
-class ReadFile(Tool):
+class ReadFile(Tool[AgentState]):
     """Read lines of a file, after the change."""
+
+    tool_name = "read_file"
 
     path: str
     start: int | None = None
     end: int | None = None
 
     def run(self, state: AgentState) -> str:
-        path = state.locate(self.path)
-        state.confine(path)
-        if state.change.head.withholds(path):
-            raise ToolError("Key, env and git-ignored files are never shown. Other files are allowed.")
-        entry = state.change.head.entry(path)
-        if not entry:
-            raise ToolError(f"There is no file {printable(path)} after the change.")
-        lines = state.change.lines(path)
-        if entry.mode == SYMLINK:
-            raise ToolError(f"That is a link to {printable(''.join(lines))}. Only regular files are read.")
-        return f"{self._asked_for(lines)}\n(the file has {len(lines)} lines)"
-
-    def _asked_for(self, lines: list[str]) -> str:
-        start = max(1, self.start or 1)
-        end = min(self.end or len(lines), start + _LINES_A_READ - 1)
-        return numbered(lines[start - 1 : end], start)
+        return read_from_head(state, resolve_path(state, self.path), self.start, self.end)
 
 
-class ListDirectory(Tool):
+def read_from_head(state: AgentState, path: str, start: int | None, end: int | None) -> str:
+    """Read some lines of a file for an agent, or refuse a file that it may not see."""
+    if not state.may_read(path):
+        raise ToolError(_OUT_OF_REACH)
+    if state.change.head.withholds(path):
+        raise ToolError("Key, env and git-ignored files are never shown. Other files are allowed.")
+    entry = state.change.head.entry(path)
+    if not entry:
+        raise ToolError(f"There is no file {printable(path)} after the change.")
+    lines = state.change.lines(path)
+    if entry.mode == SYMLINK:
+        raise ToolError(f"That is a link to {printable(''.join(lines))}. Only regular files are read.")
+    return f"{line_window(lines, start, end)}\n(the file has {len(lines)} lines)"
+
+
+def line_window(lines: Sequence[str], start: int | None, end: int | None) -> str:
+    """The numbered lines from `start` to `end`, as far as one read goes."""
+    first = max(1, start or 1)
+    last = min(end or len(lines), first + _MAX_LINES_READ - 1)
+    return numbered(lines[first - 1 : last], first)
+
+
+class ListDirectory(Tool[AgentState]):
     """List a directory."""
+
+    tool_name = "list_directory"
 
     path: str = "."
 
     def run(self, state: AgentState) -> str:
-        path = state.locate(self.path)
-        state.confine(path, folder=True)
-        names = state.change.head.children(path)
-        more = [f"({len(names) - _NAMES_LISTED} more)"] if len(names) > _NAMES_LISTED else []
-        return "\n".join([*map(printable, names[:_NAMES_LISTED]), *more]) or "It is empty or absent."
+        folder = resolve_path(state, self.path)
+        if not state.may_list(folder):
+            raise ToolError(_OUT_OF_REACH)
+        names = state.change.head.children(folder)
+        rows = [printable(name) for name in names[:_MAX_NAMES_LISTED]]
+        if len(names) > _MAX_NAMES_LISTED:
+            rows.append(f"({len(names) - _MAX_NAMES_LISTED} more)")
+        return "\n".join(rows) or "It is empty or absent."
 
 
-class Search(Tool):
+class SearchFiles(Tool[AgentState]):
     """Search the repository for exact text or a regex."""
+
+    tool_name = "search"
 
     pattern: str
     regex: bool = False
     path: str = "."
 
     def run(self, state: AgentState) -> str:
-        if not self.pattern.strip() or not self.pattern.replace("\t", "").isprintable() or "\0" in self.path:
+        is_one_line = self.pattern.replace("\t", "").isprintable()
+        if not self.pattern.strip() or not is_one_line or "\0" in self.path:
             raise ToolError("The pattern and the path must each be one line of text.")
         head = state.change.head
-        matches = head.search(self.pattern, regex=self.regex, under=state.locate(self.path))
-        matches.sort(key=lambda m: (m.path not in state.change.by_path, is_prose(m.path), is_test(m.path)))
-        files = len({match.path for match in matches})
-        per_file, shown = Counter[str](), list[SearchHit]()
-        for match in matches:
-            per_file[match.path] += 1
-            if per_file[match.path] <= max(_MATCHES_A_FILE, _MATCHES // files) and len(shown) < _MATCHES:
-                shown.append(match)
-        texts = {match: head.lines(match.path)[match.line - 1] for match in shown}
-        # A match that may lie inside a masked secret would confirm a guess at it.
-        texts = {match: text for match, text in texts.items() if MASK not in text or self.pattern in text}
-        state.allow(match.path for match in texts)
-        rows = [f"{printable(m.path)}:{m.line} {shorten(text.strip(), 200)}" for m, text in texts.items()]
-        more = [f"({len(matches) - len(shown)} more; narrow the search)"] if len(matches) > len(shown) else []
-        return "\n".join([*rows, *more]) or "No match."
+        hits = head.search(self.pattern, regex=self.regex, under=resolve_path(state, self.path))
+        # Changed files come first; then code, tests and prose.
+        hits.sort(
+            key=lambda hit: (hit.path not in state.change.by_path, is_prose(hit.path), is_test(hit.path))
+        )
+        chosen = _spread_over_files(hits)
+
+        rows = []
+        for hit in chosen:
+            line = head.lines(hit.path)[hit.line - 1]
+            if MASK in line and self.pattern not in line:
+                continue  # a hit that may lie inside a masked secret would confirm a guess at it
+            state.allow([hit.path])
+            rows.append(f"{printable(hit.path)}:{hit.line} {shorten(line.strip(), 200)}")
+        if len(hits) > len(chosen):
+            rows.append(f"({len(hits) - len(chosen)} more; narrow the search)")
+        return "\n".join(rows) or "No match."
 
 
-FILE_TOOLS = (ReadFile, ListDirectory, Search)
+def _spread_over_files(hits: Sequence[SearchHit]) -> list[SearchHit]:
+    """Choose the hits to show, so that no one file crowds out the rest."""
+    if not hits:
+        return []
+    file_count = len({hit.path for hit in hits})
+    limit_per_file = max(_HITS_PER_FILE, _MAX_HITS // file_count)
+    seen = Counter[str]()
+    chosen = []
+    for hit in hits:
+        seen[hit.path] += 1
+        if seen[hit.path] <= limit_per_file:
+            chosen.append(hit)
+    return chosen[:_MAX_HITS]
+
+
+FILE_TOOLS: tuple[type[Tool[AgentState]], ...] = (ReadFile, ListDirectory, SearchFiles)

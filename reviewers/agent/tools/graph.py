@@ -1,9 +1,10 @@
-"""Tools that follow symbols through the whole repository."""
+"""Tools that follow symbols through the whole repository. A file that one names may then be read."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from reviewers.agent.state import AgentState
+from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import Tool, ToolError
 from reviewers.base.filetypes import is_test
 from reviewers.base.text import count, numbered, printable, shorten
@@ -11,67 +12,46 @@ from reviewers.graph.facts import Symbol, caveat
 from reviewers.graph.source import SourceFile
 from reviewers.graph.walks import Step, callees, callers, chain, dependents, find_symbols, mentions, spread
 
-_MAX_ROWS, _MAX_CODE_LINES, _MAX_NAMESAKES, _MAX_FILES = 40, 150, 3, 25
+_MAX_ROWS = 40
+_MAX_CODE_LINES = 150
+_MAX_DEFINITIONS = 3  # of one name
+_MAX_FILES_PER_IMPORT = 3
+_MAX_FILES_SEARCHED = 25
+_TRACE_DEPTH = 2
+_BLAST_RADIUS_DEPTH = 3
 
 
-def _row(state: AgentState, path: str, line: int, note: str = "") -> str:
-    state.allow([path])
-    code = "".join(state.change.head.lines(path)[line - 1 : line]).strip()
-    return f"{printable(path)}:{line}{note}: {shorten(code, 160)}"
-
-
-def _listing(rows: Iterable[str], empty: str, limit: int = _MAX_ROWS) -> str:
-    shown = list(islice(rows, limit + 1))
-    return "\n".join([*shown[:limit], *["… and more"] * (len(shown) > limit)]) or empty
-
-
-def _step_row(state: AgentState, step: Step) -> str:
-    name = f" {step.symbol.title}" if step.symbol else ""
-    return "  " * step.depth + _row(state, step.path, step.line, name + caveat(step.sure))
-
-
-def _symbols(state: AgentState, name: str, path: str = "") -> list[Symbol]:
-    if found := find_symbols(state.graph, name, state.locate(path) if path else ""):
-        return found[:_MAX_NAMESAKES]
-    raise ToolError(f"No definition of {shorten(printable(name), 80)} was found. Try find_references.")
-
-
-def _source(state: AgentState, given: str) -> SourceFile:
-    for source in state.graph.sources([state.locate(given)], 1):
-        state.allow([source.path])
-        return source
-    raise ToolError("That is not a source file that can be parsed. Read or search it instead.")
-
-
-class _AboutSymbol(Tool):
-    name: str
-
-    def _trace(self, state: AgentState, walk: Callable[[Symbol], Iterable[Step]], empty: str) -> str:
-        steps = (step for symbol in _symbols(state, self.name) for step in walk(symbol))
-        return _listing((_step_row(state, step) for step in steps), empty)
-
-
-class ListSymbols(Tool):
+class ListSymbols(Tool[AgentState]):
     """Outline a file."""
+
+    tool_name = "list_symbols"
 
     path: str
 
     def run(self, state: AgentState) -> str:
-        symbols = (symbol for symbol in _source(state, self.path).symbols if not symbol.local)
-        lines = state.change.head.lines(state.locate(self.path))
-        rows = (f"{s.start}-{s.end} {shorten(lines[s.line - 1].rstrip(), 120)}" for s in symbols)
-        return _listing(rows, "It defines nothing.", _MAX_CODE_LINES)
+        source = _parsed_source(state, self.path)
+        lines = state.change.head.lines(source.path)
+        rows = (
+            f"{symbol.start}-{symbol.end} {shorten(lines[symbol.line - 1].rstrip(), 120)}"
+            for symbol in source.symbols
+            if not symbol.local
+        )
+        return _listing(rows, if_empty="It defines nothing.", limit=_MAX_CODE_LINES)
 
 
-class ReadSymbol(_AboutSymbol):
+class ReadSymbol(Tool[AgentState]):
     """Code of `name` or `Type.name`."""
 
+    tool_name = "read_symbol"
+
+    name: str
     path: str = ""
 
     def run(self, state: AgentState) -> str:
-        symbols = _symbols(state, self.name, self.path)
+        symbols = _definitions(state, self.name, self.path)
         state.allow(symbol.path for symbol in symbols)
-        return "\n".join(self._code(state, symbol, _MAX_CODE_LINES // len(symbols)) for symbol in symbols)
+        lines_each = _MAX_CODE_LINES // len(symbols)
+        return "\n".join(self._code(state, symbol, lines_each) for symbol in symbols)
 
     @staticmethod
     def _code(state: AgentState, symbol: Symbol, limit: int) -> str:
@@ -80,90 +60,166 @@ class ReadSymbol(_AboutSymbol):
         return f"### {printable(symbol.path)}\n{numbered(lines[:limit], symbol.start)}{rest}"
 
 
-class FindReferences(_AboutSymbol):
-    """Uses."""
+class FindReferences(Tool[AgentState]):
+    """Uses of a symbol."""
+
+    tool_name = "find_references"
+
+    name: str
 
     def run(self, state: AgentState) -> str:
-        symbols = find_symbols(state.graph, self.name)[:_MAX_NAMESAKES]
-        references = [found for symbol in symbols for found in state.graph.references(symbol, _MAX_FILES)]
-        places: dict[tuple[str, int], bool] = {}
+        sure_by_line = self._resolved_uses(state)
+        if not sure_by_line:  # fall back on the name as mere text
+            mentioned = islice(mentions(state.graph, self.name), _MAX_ROWS + 1)
+            sure_by_line = dict.fromkeys(mentioned, False)
+        rows = (_code_row(state, path, line, caveat(sure)) for (path, line), sure in sure_by_line.items())
+        return _listing(rows, if_empty="No uses.")
+
+    def _resolved_uses(self, state: AgentState) -> dict[tuple[str, int], bool]:
+        """For the path and line of each use, whether it is surely this symbol. Sure ones come first."""
+        references = []
+        for symbol in find_symbols(state.graph, self.name)[:_MAX_DEFINITIONS]:
+            references.extend(state.graph.references(symbol, _MAX_FILES_SEARCHED))
+        sure_by_line: dict[tuple[str, int], bool] = {}
         for use, sure in sorted(references, key=lambda reference: not reference.sure):
-            places.setdefault((use.path, use.line), sure)
-        places = places or dict.fromkeys(islice(mentions(state.graph, self.name), _MAX_ROWS + 1), False)
-        return _listing((_row(state, *place, caveat(sure)) for place, sure in places.items()), "No uses.")
+            sure_by_line.setdefault((use.path, use.line), sure)
+        return sure_by_line
 
 
-class TraceCallers(_AboutSymbol):
-    """Two levels."""
+class TraceCallers(Tool[AgentState]):
+    """Callers, and theirs."""
 
-    def run(self, state: AgentState) -> str:
-        return self._trace(state, lambda symbol: spread(state.graph, symbol, callers, 2), "No callers.")
+    tool_name = "trace_callers"
 
-
-class TraceCallees(_AboutSymbol):
-    """Two levels."""
+    name: str
 
     def run(self, state: AgentState) -> str:
-        empty = "It calls nothing that the repository defines."
-        return self._trace(state, lambda symbol: spread(state.graph, symbol, callees, 2), empty)
+        rows = _trace(state, self.name, lambda symbol: spread(state.graph, symbol, callers, _TRACE_DEPTH))
+        return _listing(rows, if_empty="No callers.")
 
 
-class TraceChain(_AboutSymbol):
-    """Call path."""
+class TraceCallees(Tool[AgentState]):
+    """Callees, and theirs."""
 
+    tool_name = "trace_callees"
+
+    name: str
+
+    def run(self, state: AgentState) -> str:
+        rows = _trace(state, self.name, lambda symbol: spread(state.graph, symbol, callees, _TRACE_DEPTH))
+        return _listing(rows, if_empty="It calls nothing that the repository defines.")
+
+
+class TraceChain(Tool[AgentState]):
+    """Call path between two symbols."""
+
+    tool_name = "trace_chain"
+
+    name: str
     to: str
 
     def run(self, state: AgentState) -> str:
-        goals = _symbols(state, self.to)
-        empty = "No chain was found within a few calls; one through dynamic dispatch may exist."
-        return self._trace(state, lambda symbol: chain(state.graph, symbol, goals), empty)
-
-
-class BlastRadius(_AboutSymbol):
-    """Affected files and tests."""
-
-    def run(self, state: AgentState) -> str:
-        by_file: dict[str, list[Step]] = {}
-        for symbol in _symbols(state, self.name):
-            for step in spread(state.graph, symbol, callers, 3):
-                by_file.setdefault(step.path, []).append(step)
-        groups = (sorted(steps, key=lambda step: step.depth) for steps in by_file.values())
-        ranked = sorted(groups, key=lambda steps: (steps[0].depth, is_test(steps[0].path)))
-        return _listing((self._summary(state, steps) for steps in ranked), "Nothing uses it.")
-
-    @staticmethod
-    def _summary(state: AgentState, steps: list[Step]) -> str:
-        first = steps[0]
-        kind = ("indirect" if first.depth else "direct") + (", test" if is_test(first.path) else "")
-        return _row(
-            state, first.path, first.line, f" ({kind}, {count(len(steps), 'use')}){caveat(first.sure)}"
+        goals = _definitions(state, self.to)
+        rows = _trace(state, self.name, lambda symbol: chain(state.graph, symbol, goals))
+        return _listing(
+            rows, if_empty="No chain was found within a few calls; one through dynamic dispatch may exist."
         )
 
 
-class FileDependencies(Tool):
+class BlastRadius(Tool[AgentState]):
+    """Affected files and tests."""
+
+    tool_name = "blast_radius"
+
+    name: str
+
+    def run(self, state: AgentState) -> str:
+        steps_by_file: dict[str, list[Step]] = {}
+        for symbol in _definitions(state, self.name):
+            for step in spread(state.graph, symbol, callers, _BLAST_RADIUS_DEPTH):
+                steps_by_file.setdefault(step.path, []).append(step)
+        nearest_steps = [min(steps, key=lambda step: step.depth) for steps in steps_by_file.values()]
+        nearest_steps.sort(key=lambda step: (step.depth, is_test(step.path)))
+        rows = (self._file_row(state, step, uses=len(steps_by_file[step.path])) for step in nearest_steps)
+        return _listing(rows, if_empty="Nothing uses it.")
+
+    @staticmethod
+    def _file_row(state: AgentState, nearest: Step, uses: int) -> str:
+        labels = ["indirect" if nearest.depth else "direct"]
+        if is_test(nearest.path):
+            labels.append("test")
+        labels.append(count(uses, "use"))
+        return _code_row(state, nearest.path, nearest.line, f" ({', '.join(labels)}){caveat(nearest.sure)}")
+
+
+class FileDependencies(Tool[AgentState]):
     """Imports and importers."""
+
+    tool_name = "file_dependencies"
 
     path: str
 
     def run(self, state: AgentState) -> str:
-        source = _source(state, self.path)
-        importers = (_row(state, path, line) for path, line in dependents(state.graph, source.path))
-        imported = _listing(self._imported(state, source), "nothing")
-        return f"Imports:\n{imported}\nImported by:\n{_listing(importers, 'nothing')}"
+        source = _parsed_source(state, self.path)
+        importer_rows = (_code_row(state, path, line) for path, line in dependents(state.graph, source.path))
+        imports = _listing(self._import_rows(state, source), if_empty="nothing")
+        importers = _listing(importer_rows, if_empty="nothing")
+        return f"Imports:\n{imports}\nImported by:\n{importers}"
 
     @staticmethod
-    def _imported(state: AgentState, source: SourceFile) -> Iterator[str]:
-        by_line: dict[int, list[str]] = {}
-        for item in source.imports:
-            files = filter(state.graph.may_show, state.graph.head.files_of(source, item))
-            by_line.setdefault(item.start, []).extend(path for path in files if path != source.path)
-        for line, paths in by_line.items():
-            named = list(dict.fromkeys(paths))[:_MAX_NAMESAKES]
-            state.allow(named)
-            yield f"{_row(state, source.path, line)} -> {', '.join(map(printable, named)) or 'external'}"
+    def _import_rows(state: AgentState, source: SourceFile) -> Iterator[str]:
+        paths_by_line: dict[int, list[str]] = {}
+        for statement in source.imports:
+            paths = filter(state.graph.may_show, state.graph.head.files_of(source, statement))
+            others = [path for path in paths if path != source.path]
+            paths_by_line.setdefault(statement.start, []).extend(others)
+        for line, imported in paths_by_line.items():
+            shown = list(dict.fromkeys(imported))[:_MAX_FILES_PER_IMPORT]
+            state.allow(shown)
+            targets = ", ".join(map(printable, shown)) or "external"
+            yield f"{_code_row(state, source.path, line)} -> {targets}"
 
 
-GRAPH_TOOLS: tuple[type[Tool], ...] = (
+def _definitions(state: AgentState, name: str, given_path: str = "") -> list[Symbol]:
+    """The first few symbols of that name. Refuses the call if there is none."""
+    path = resolve_path(state, given_path) if given_path else ""
+    symbols = find_symbols(state.graph, name, path)
+    if not symbols:
+        raise ToolError(f"No definition of {shorten(printable(name), 80)} was found. Try find_references.")
+    return symbols[:_MAX_DEFINITIONS]
+
+
+def _parsed_source(state: AgentState, given_path: str) -> SourceFile:
+    for source in state.graph.sources([resolve_path(state, given_path)], 1):
+        state.allow([source.path])
+        return source
+    raise ToolError("That is not a source file that can be parsed. Read or search it instead.")
+
+
+def _trace(state: AgentState, name: str, walk: Callable[[Symbol], Iterable[Step]]) -> Iterator[str]:
+    """A row for each step of a walk from each symbol of that name, indented by its depth."""
+    for symbol in _definitions(state, name):
+        for step in walk(symbol):
+            title = f" {step.symbol.title}" if step.symbol else ""
+            yield "  " * step.depth + _code_row(state, step.path, step.line, title + caveat(step.sure))
+
+
+def _code_row(state: AgentState, path: str, line: int, note: str = "") -> str:
+    """Show one line of code as "path:line note: code", and let the agent read its file."""
+    state.allow([path])
+    code = "".join(state.change.head.lines(path)[line - 1 : line]).strip()
+    return f"{printable(path)}:{line}{note}: {shorten(code, 160)}"
+
+
+def _listing(rows: Iterable[str], *, if_empty: str, limit: int = _MAX_ROWS) -> str:
+    """Join the first rows. Pass a lazy iterable, so that a long walk stops at the limit."""
+    shown = list(islice(rows, limit + 1))
+    if len(shown) > limit:
+        shown[limit] = "… and more"
+    return "\n".join(shown) or if_empty
+
+
+GRAPH_TOOLS: tuple[type[Tool[AgentState]], ...] = (
     ListSymbols,
     ReadSymbol,
     FindReferences,

@@ -1,76 +1,89 @@
-"""A tool is a class: its fields are the arguments, its docstring is what the model is told."""
+"""What a tool is: a class whose fields are its arguments, and whose docstring is what the model is told."""
 
 import asyncio
-import re
 from functools import cache
-from inspect import cleandoc
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, BeforeValidator
 
+from reviewers.agent.state import AgentState
+from reviewers.base.secrets import mask
+from reviewers.base.text import shorten
 from reviewers.llm.model import ToolSpec
 
-if TYPE_CHECKING:
-    from reviewers.agent.state import AgentState
+StateT = TypeVar("StateT", bound=AgentState, contravariant=True)
+
+_SCHEMA_KEYS: tuple[str, ...] = ("type", "enum", "description", "required")
+
+# For arguments that may be published, and so are masked and bounded.
+Prose = Annotated[str, AfterValidator(lambda text: shorten(mask(text.strip()), 3000))]
+OneLine = Annotated[str, AfterValidator(lambda text: shorten(" ".join(mask(text).split()), 300))]
+# For a choice that a model may capitalise.
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class ToolError(Exception):
-    """A call that cannot be served. The message tells the model what would be."""
+    """A call that cannot be served. The message tells the model what to do instead."""
 
 
 class ToolForbidden(ToolError):
     """A call that is refused for good, so the model is not asked to repair it."""
 
 
-class Tool(BaseModel):
-    reports: ClassVar[bool] = False  # offered in the last round too, and must succeed or be repaired
-    concludes: ClassVar[bool] = False
-    read_whole: ClassVar[bool] = False  # its answer is never cut to fit the round
+class Tool(BaseModel, Generic[StateT]):
+    """One call of a tool, which needs the state `StateT`. Every request pays for a subclass's docstring."""
 
-    def run(self, state: "AgentState") -> str:
-        """Bounded text for the model. May block."""
+    tool_name: ClassVar[str]  # what the model calls it
+    # A tool that delivers work is offered in the last round too, and a refused call must be repaired.
+    delivers_work: ClassVar[bool] = False
+    result_stays_whole: ClassVar[bool] = False  # its result is never shortened to fit the round
+
+    def run(self, state: StateT) -> str:
+        """Do the work and return bounded text for the model. Runs on a thread, so it may block."""
         raise NotImplementedError
 
-    async def serve(self, state: "AgentState") -> str:
-        """Tools that wait for something other than git override this instead of `run`."""
+    async def serve(self, state: StateT) -> str:
+        """Answer the call. A tool that awaits something overrides this instead of `run`."""
         return await asyncio.to_thread(self.run, state)
 
-    def guidance(self, state: "AgentState") -> str | None:
-        """The source of the rules that its answer holds, for the run's record."""
+    def guidance(self, state: StateT) -> str | None:
+        """The source of any rules that its result holds, for the run's record."""
         return None
 
 
-class FinalTool(Tool):
-    """A call that ends a subagent's work. Its arguments are the result."""
+class FinalTool(Tool[StateT], Generic[StateT]):
+    """A tool whose call ends an agent's work. Its arguments are the agent's result."""
 
-    reports = True
-    concludes = True
+    delivers_work = True
 
-    async def serve(self, state: "AgentState") -> str:
+    async def serve(self, state: StateT) -> str:
         state.conclusion = self
         return "Received."
 
 
 @cache
-def spec_of(tool: type[Tool]) -> ToolSpec:
-    name = re.sub(r"(?<!^)(?=[A-Z])", "_", tool.__name__).lower()
+def spec_of(tool: type[Tool[Any]]) -> ToolSpec:
+    """The tool as the model sees it."""
+    description = " ".join((tool.__doc__ or "").split())
     schema = tool.model_json_schema()
-    parameters = _terse(schema, schema.get("$defs", {}))
-    return ToolSpec(name, " ".join(cleandoc(tool.__doc__ or "").split()), parameters)
+    return ToolSpec(tool.tool_name, description, _trim_schema(schema, schema.get("$defs", {})))
 
 
-def _terse(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Only what a model needs of a schema: every call pays for the rest."""
+def _trim_schema(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Keep only what a model needs of a JSON schema, since every request pays for it."""
     if "$ref" in schema:
-        return _terse(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+        name = schema["$ref"].rpartition("/")[2]
+        return _trim_schema(definitions[name], definitions)
     if "anyOf" in schema:  # an optional argument; a model can simply leave it out
-        return _terse(schema["anyOf"][0] | {k: v for k, v in schema.items() if k != "anyOf"}, definitions)
-    terse: dict[str, Any] = {
-        key: schema[key] for key in ("type", "enum", "description", "required") if key in schema
-    }
+        rest = {key: value for key, value in schema.items() if key != "anyOf"}
+        return _trim_schema(schema["anyOf"][0] | rest, definitions)
+
+    trimmed = {key: schema[key] for key in _SCHEMA_KEYS if key in schema}
     if "items" in schema:
-        terse["items"] = _terse(schema["items"], definitions)
+        trimmed["items"] = _trim_schema(schema["items"], definitions)
     if "properties" in schema:
-        terse.pop("description", None)
-        terse["properties"] = {k: _terse(v, definitions) for k, v in schema["properties"].items()}
-    return terse
+        trimmed.pop("description", None)  # a class's docstring
+        trimmed["properties"] = {
+            name: _trim_schema(argument, definitions) for name, argument in schema["properties"].items()
+        }
+    return trimmed

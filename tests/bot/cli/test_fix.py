@@ -1,3 +1,5 @@
+"""`linepin fix`: printing, applying and holding a fix."""
+
 import re
 import subprocess
 
@@ -38,10 +40,12 @@ def test_apply_from_a_subfolder_keeps_the_mode_the_line_ends_and_the_index(
 
 
 def test_apply_loses_neither_an_edit_made_meanwhile_nor_the_patch(linepin, faulty, model):
-    model.script = lambda request: (
-        "edit_file" in request.tools and faulty.write_text("mine\n"),
-        cast()(request),
-    )[1]
+    def edit_by_hand_meanwhile(request):
+        if "edit_file" in request.tools:
+            faulty.write_text("mine\n")
+        return cast()(request)
+
+    model.script = edit_by_hand_meanwhile
     ran = linepin("fix", "--apply")
     assert (ran.status, faulty.read_text()) == (4, "mine\n")
     assert "+    return n // 2" in ran.out and "the working tree differs" in ran.err
@@ -56,7 +60,9 @@ def test_a_held_action_waits_for_its_token_and_the_model_is_paid_once(linepin, f
 
     assert linepin("fix", "--apply", "--confirm", "fix-000000000000").status == 2
     assert linepin("fix", "--apply", "--confirm", token).status == 0
-    assert (faulty.read_text(), old.exists(), len(asked(model, "worker"))) == (FIXED, False, 1)
+    assert faulty.read_text() == FIXED
+    assert not old.exists()
+    assert len(asked(model, "worker")) == 1
     assert "out of date" in linepin("fix", "--apply", "--confirm", token).err
 
 

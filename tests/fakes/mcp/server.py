@@ -13,6 +13,7 @@ from tests.fakes.model import call
 
 @contextmanager
 def serving(calls, **options):
+    """Serve the library on a free port, and yield its URL."""
     app = library(calls, **options).streamable_http_app(json_response=True)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -27,6 +28,7 @@ def serving(calls, **options):
 
 
 def operators_file(folder, **server):
+    """Write the settings for one server, "docs", and return their path."""
     file = folder / "mcp.yml"
     file.write_text(yaml.safe_dump({"docs": {"tools": ["look_up"], "repositories": ["acme/*"]} | server}))
     return file

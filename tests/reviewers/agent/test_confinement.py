@@ -7,17 +7,18 @@ from tests.fakes.model import call, finding, finish
 from tests.reviewers.scripts import access_token, random_text, rounds
 
 
-async def answers(engine, *replies):
+async def tool_results(engine, *replies):
+    """Review with a model that gives these replies, and return what its tool calls got back."""
     engine.model.script = rounds(*replies)
     await engine.review()
     return engine.model.requests[len(replies)].results
 
 
 def private_key():
+    """The secret lines of a made-up key, and its whole text."""
     body = [random_text(n, 64) for n in range(25)]
-    return body, "\n".join(
-        ["-----BEGIN RSA " + "PRIVATE KEY-----", *body, "-----END RSA " + "PRIVATE KEY-----"]
-    )
+    lines = ["-----BEGIN RSA " + "PRIVATE KEY-----", *body, "-----END RSA " + "PRIVATE KEY-----"]
+    return body, "\n".join(lines)
 
 
 async def test_paths_outside_the_snapshot_are_refused(engine, tmp_path):
@@ -28,7 +29,9 @@ async def test_paths_outside_the_snapshot_are_refused(engine, tmp_path):
     (engine.checkout.path / "up").symlink_to(tmp_path)
     paths = [str(outside), "../outside.txt", "x/../../outside.txt", "link", "up/outside.txt", ".git/config"]
     reads = [call("read_file", path=path) for path in paths]
-    await answers(engine, [*reads, call("list_directory", path=".."), call("search", pattern="a", path="\0")])
+    await tool_results(
+        engine, [*reads, call("list_directory", path=".."), call("search", pattern="a", path="\0")]
+    )
 
     [first, _] = [event for event in engine.events if event.kind == "round"]
     assert [bool(use.refusal) for use in first.tools] == [True] * 8
@@ -38,7 +41,7 @@ async def test_paths_outside_the_snapshot_are_refused(engine, tmp_path):
 async def test_a_far_file_opens_once_a_search_has_named_it(engine):
     engine.edit({"src/near.txt": "close by\n", "far/b.txt": "needle\nhay\n"}, {"src/a.py": "a = 1\n"})
     read_far = call("read_file", path="far/b.txt")
-    near, refused, unlisted, found, far, listed = await answers(
+    near, refused, unlisted, found, far, listed = await tool_results(
         engine,
         [call("read_file", path="./src/near.txt"), read_far, call("list_directory", path="far")],
         [call("search", pattern="ne+dle", regex=True)],
@@ -46,13 +49,14 @@ async def test_a_far_file_opens_once_a_search_has_named_it(engine):
     )
     assert "1 close by" in near
     assert refused == unlisted and "Allowed: the changed files" in refused
-    assert (found, listed) == ("far/b.txt:1 needle", "b.txt")
+    assert found == "far/b.txt:1 needle"
+    assert listed == "b.txt"
     assert "2 hay" in far
 
 
 async def test_a_search_is_bounded_and_a_bad_pattern_is_explained(engine):
     engine.edit({f"f{n}.txt": ("hit " + "x" * 800 + "\n") * 50 for n in range(10)}, {"a.py": "a = 1\n"})
-    many, bad = await answers(
+    many, bad = await tool_results(
         engine, [call("search", pattern="hit"), call("search", pattern="(", regex=True)]
     )
     assert len(many) < 7000 and many.endswith("(470 more; narrow the search)")
@@ -72,7 +76,7 @@ async def test_key_env_and_ignored_files_reach_no_request(engine):
     )
     names = [*hidden, "untracked.py", "moved.pem"]
     reads = [call("read_file", path=name) for name in names]
-    *_, searched = await answers(engine, [*reads, call("search", pattern="hidden")])
+    *_, searched = await tool_results(engine, [*reads, call("search", pattern="hidden")])
     assert searched == "No match."
     assert "hidden words" not in engine.sent
 
@@ -99,8 +103,9 @@ async def test_a_search_cannot_confirm_a_guess_at_a_secret(engine):
     secret = access_token(1)
     engine.edit({"near.py": f"token = '{secret}'\n"}, {"a.py": "a = 1\n"})
     guesses = [call("search", pattern=secret[:9]), call("search", pattern=f"= .{secret[:9]}", regex=True)]
-    *guessed, honest = await answers(engine, [*guesses, call("search", pattern="token")])
-    assert (guessed, honest) == (["No match."] * 2, f"near.py:1 token = '{MASK}'")
+    *guessed, honest = await tool_results(engine, [*guesses, call("search", pattern="token")])
+    assert guessed == ["No match."] * 2
+    assert honest == f"near.py:1 token = '{MASK}'"
 
 
 @pytest.mark.parametrize("above", ["", "é\r\n", "a\rb\rc\n", "a\fb\u2028c\n", "\0\n", "\ufeff\n"])

@@ -1,6 +1,5 @@
 """However a model behaves, the status is true and the cost is bounded."""
 
-import itertools
 import threading
 
 import pytest
@@ -8,11 +7,12 @@ import pytest
 from tests.fakes.model import Raw, call, completion, diligent, finding, finish, reviewing
 from tests.reviewers.scripts import FAULTY, by_model, outcomes, reasons, rounds
 
-GOOD, MISQUOTED = finding("a.py", FAULTY), finding("a.py", "not in the file")
+GOOD = finding("a.py", FAULTY)
+MISQUOTED = finding("a.py", "not in the file")
 READ = call("read_file", path="a.py")
 
 
-def curious(request):
+def endless_reader(request):
     return [call("read_file", path="a.py", end=request.round)]
 
 
@@ -80,7 +80,7 @@ async def test_a_reply_that_fills_the_output_cap_is_not_clean(small, reply):
 @pytest.mark.parametrize(
     "script",
     [
-        curious,
+        endless_reader,
         lambda request: [READ],
         lambda request: completion(request, "and " * (request.body["max_tokens"] - 20), "length"),
         lambda request: [call("search", pattern=f"{request.round}-{n}") for n in range(40)],
@@ -95,10 +95,10 @@ async def test_a_model_that_never_concludes_stays_under_the_ceiling(small, scrip
 
 
 async def test_a_subagent_is_told_to_narrow_and_its_last_round_only_reports(small):
-    small.model.script = curious
+    small.model.script = endless_reader
     await small.review()
-    told = ["budget is spent" in request.text for request in small.model.requests]
-    assert told == [False] * 5 + [True] * 3
+    warned = ["budget is spent" in request.text for request in small.model.requests]
+    assert warned == [False] * 5 + [True] * 3
     assert "read_file" in small.model.requests[-2].tools
     assert small.model.requests[-1].tools == ["report_finding", "finish"]
 
@@ -142,10 +142,8 @@ async def test_a_failing_unit_costs_only_its_files_and_keeps_what_it_reported(en
     engine.edit({}, units(2))
     engine.model.script = reviewing(script)
     report = await engine.review(seconds=2 if failure == "hang" else 60)
-    assert (report.status, outcomes(report)) == (
-        "incomplete",
-        {"f0.txt": "not_reviewed", "f1.txt": "reviewed"},
-    )
+    assert report.status == "incomplete"
+    assert outcomes(report) == {"f0.txt": "not_reviewed", "f1.txt": "reviewed"}
     assert [f.path for f in by_model(report)] == ["f0.txt"]
 
 
@@ -207,8 +205,14 @@ async def test_findings_survive_a_failed_verifier_unverified(small, answer):
 
 
 async def test_a_busy_provider_is_asked_again(small):
-    statuses = itertools.chain([500, 503, 429, 429, 429, 429], itertools.repeat(None))
-    small.model.script = lambda r: Raw({}, s, {"Retry-After": 0}) if (s := next(statuses)) else diligent(r)
+    statuses = [500, 503, 429, 429, 429, 429]
+
+    def busy_at_first(request):
+        if statuses:
+            return Raw({}, statuses.pop(0), {"Retry-After": 0})
+        return diligent(request)
+
+    small.model.script = busy_at_first
     report = await small.review()
     assert (report.status, report.usage.calls, len(small.model.requests)) == ("complete", 1, 7)
 

@@ -1,3 +1,5 @@
+"""What a fix may write, and what becomes of a file's other bytes."""
+
 import pytest
 
 from reviewers.agent.loop import AgentStopped
@@ -49,10 +51,8 @@ def test_what_cannot_be_written_safely_is_refused_with_the_cause(checkout):
 
 
 def test_an_edit_cannot_uncover_a_secret_by_changing_its_surroundings(change_of):
-    name, key = (
-        "AKIA" + random_text(1, 16).upper().translate(str.maketrans("0189", "ABCD")),
-        random_text(2, 40),
-    )
+    name = "AKIA" + random_text(1, 16).upper().translate(str.maketrans("0189", "ABCD"))
+    key = random_text(2, 40)
     text = f"id = '{name}'\nx = 1\naws_secret_access_key = '{key}'\n"
     overlay = Overlay(change_of({"keys.py": text}, {}).head)
     assert key not in "".join(overlay.lines("keys.py"))
@@ -67,8 +67,9 @@ def test_a_published_patch_holds_no_secret_nor_part_of_one(change_of):
     for path, applies in (("near.py", False), ("far.py", True), ("crlf.py", False)):
         overlay = Overlay(head)
         overlay.apply(Action("write", path, "x = 2", "x = 1"))
-        text, exact = overlay.publishable_patch()
-        assert "x = 2" in text and secret[:12] not in text and exact == applies
+        patch = overlay.publishable_patch()
+        assert "x = 2" in patch.text and secret[:12] not in patch.text
+        assert patch.applies == applies
 
 
 async def test_a_new_file_is_not_taken_for_a_changed_file_of_the_same_name(team):

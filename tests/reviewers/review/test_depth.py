@@ -1,3 +1,5 @@
+"""What a quick, a standard and a deep review each run."""
+
 import re
 import threading
 
@@ -8,7 +10,7 @@ from tests.reviewers.scripts import by_model, reasons
 from tests.reviewers.team_scripts import FAULT, asked, cast, dispatch, lens_of, role_of, task, turns
 
 
-def ruling(verdict, **more):
+def give_verdict(verdict, **more):
     return call("rule", verdicts=[{"id": 1, "verdict": verdict, **more}])
 
 
@@ -33,18 +35,19 @@ async def test_deep_plans_then_runs_four_lenses_then_verifies_with_tools(team):
 
 async def test_a_simple_unit_gets_no_plan_and_the_fast_model(team):
     await team.given({"a.py": "x = 1\n"}, {"a.py": "x = 2\n"}).review("deep")
-    assert [(role_of(request), request.model) for request in team.model.requests] == [
-        ("reviewer", "fast")
-    ] * 4
+    played = [(role_of(request), request.model) for request in team.model.requests]
+    assert played == [("reviewer", "fast")] * 4
 
 
 async def test_findings_worded_differently_merge_with_credit_to_their_lenses_alone(team):
-    def look(request):
-        found = lens_of(request) in ("security", "performance")
-        return [*[finding("a.py", FAULT, title=f"Bad {lens_of(request)}")] * found, finish()]
+    def reviewer(request):
+        lens = lens_of(request)
+        if lens in ("security", "performance"):
+            return [finding("a.py", FAULT, title=f"Bad {lens}"), finish()]
+        return [finish()]
 
     merged = [{"id": 1, "verdict": "high"}, {"id": 2, "verdict": "high", "duplicate_of": 1}]
-    team.model.script = cast(reviewer=look, verifier=[call("rule", verdicts=merged)])
+    team.model.script = cast(reviewer=reviewer, verifier=[call("rule", verdicts=merged)])
     report = await team.given().review("deep")
     assert [f.lenses for f in by_model(report)] == [("performance", "security")]
 
@@ -59,16 +62,16 @@ async def test_a_failed_lens_is_named_and_the_others_findings_stand(team):
     assert [f.lenses for f in by_model(report)] == [("correctness", "performance", "tests and contracts")]
 
 
-async def test_a_failed_plan_or_verifier_loses_no_finding(team):
+async def test_a_failed_planner_or_investigator_loses_no_finding(team):
     team.model.script = cast(planner=Raw({}, 400), investigator=Raw({}, 400))
     report = await team.given().review("deep")
     assert (report.status, [f.severity for f in by_model(report)]) == ("complete", ["high"])
 
 
-async def test_a_verifier_reads_code_and_the_cited_rule_and_may_refute(team):
+async def test_an_investigator_reads_code_and_the_cited_rule_and_may_refute(team):
     team.model.script = cast(
         reviewer=[finding("a.py", FAULT, rule="AGENTS.md"), finish()],
-        investigator=turns([call("search", pattern="half")], [ruling("noise", reason="never called")]),
+        investigator=turns([call("search", pattern="half")], [give_verdict("noise", reason="never called")]),
     )
     report = await team.given({"AGENTS.md": "Never divide."}).review("deep")
     last = team.model.requests[-1]
@@ -77,27 +80,28 @@ async def test_a_verifier_reads_code_and_the_cited_rule_and_may_refute(team):
     assert "never called" in [dropped.reason for dropped in report.dropped]
 
 
-async def test_each_of_many_survivors_gets_a_verifier(team):
+async def test_each_of_many_defects_gets_an_investigator(team):
     code = "".join(f"x{n} = abs({n})  # BUG high: Fault {n}\n" for n in range(12))
     await team.given(change={"a.py": code}).review("deep")
     assert len(asked(team.model, "investigator")) == 12
 
 
 async def test_lenses_keep_to_the_operators_limit_on_subagents(team):
-    alone, overlaps = threading.Lock(), []
+    alone = threading.Lock()
+    overlaps = []
 
-    def look(request):
+    def reviewer(request):
         overlaps.append(alone.locked())
         with alone:
             team.model.released.wait(0.03)
         return diligent(request)
 
-    team.model.script = cast(reviewer=look)
+    team.model.script = cast(reviewer=reviewer)
     await team.given().review("deep", limits=Limits(subagents=1))
     assert overlaps == [False] * 4
 
 
-async def test_the_quote_grows_with_depth_and_its_token_is_for_one_depth(team):
+async def test_the_estimate_grows_with_depth_and_its_token_is_for_one_depth(team):
     team.given()
     quick, standard, deep = [(await team.review(depth)).quote for depth in ("quick", "standard", "deep")]
     assert quick.estimated_tokens < standard.estimated_tokens < deep.estimated_tokens

@@ -1,3 +1,5 @@
+"""What a lead may dispatch, and what its explorers and workers may do."""
+
 import pytest
 
 from reviewers.agent.loop import AgentStopped
@@ -42,7 +44,7 @@ async def test_difficulty_picks_the_model_unless_a_configured_one_is_named(team)
     assert team.model.requests[-1].results[0].count("It is in a.py:2.") == 3
 
 
-async def test_a_dispatch_that_breaks_a_rule_is_refused_and_starts_nobody(team):
+async def test_a_dispatch_that_breaks_a_rule_is_refused_and_starts_no_subagent(team):
     refused = {
         "The configured models are": [task(model="openai:other")],
         "The roles for explore": [task(role="python")],
@@ -66,8 +68,10 @@ async def test_a_dispatch_that_breaks_a_rule_is_refused_and_starts_nobody(team):
 
 
 async def test_reviews_and_questions_get_no_workers(team):
-    hire = [dispatch(worker("a.py"))]
-    team.model.script = cast(answerer=turns(hire, ANSWER), planner=turns(hire, [call("plan", questions=[])]))
+    dispatch_worker = [dispatch(worker("a.py"))]
+    team.model.script = cast(
+        answerer=turns(dispatch_worker, ANSWER), planner=turns(dispatch_worker, [call("plan", questions=[])])
+    )
     await team.given().ask()
     await team.review("deep")
     assert team.refusals == ["Only explorers can be dispatched here."] * 2
@@ -84,7 +88,7 @@ async def test_an_explorer_can_neither_dispatch_nor_write_and_its_failure_reache
 
 
 @pytest.mark.parametrize(("tokens", "explorers"), [(30_000, 0), (400_000, 8)])
-async def test_tasks_stop_at_the_budget_and_at_eight_a_lead(team, tokens, explorers):
+async def test_tasks_stop_at_the_budget_and_at_eight_per_lead(team, tokens, explorers):
     waves = [[dispatch(*[task(prompt=f"wave {n}")] * 4)] for n in range(3)]
     team.model.script = cast(fixer=turns(*waves, [call("give_up", reason="No.")]))
     with pytest.raises(AgentStopped):

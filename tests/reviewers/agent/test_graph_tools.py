@@ -1,11 +1,16 @@
+"""The tools that follow symbols, called with no model."""
+
 import json
 from dataclasses import asdict
 
 import pytest
 
+from reviewers.agent.budget import Budget
+from reviewers.agent.context import AgentContext
 from reviewers.agent.state import AgentState
 from reviewers.agent.tools import graph as tools
 from reviewers.agent.tools.tool import ToolError, spec_of
+from reviewers.base.config import Config
 from reviewers.base.text import tokens_in
 from tests.reviewers.graph.samples import PROJECTS
 
@@ -21,17 +26,18 @@ FILES = {
 
 
 @pytest.fixture
-def desk_of(graph_of):
+def state_of(graph_of):
     def make(files):
         graph = graph_of(files, {"note.txt": "changed\n"})
-        return AgentState(graph.change, graph)
+        context = AgentContext(graph, Config(), models=None)
+        return AgentState(context, Budget(tokens=0, rounds=0, seconds=0))
 
     return make
 
 
 @pytest.fixture
-def state(desk_of):
-    return desk_of(FILES)
+def state(state_of):
+    return state_of(FILES)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +74,7 @@ def state(desk_of):
 )
 def test_a_tool_answers_with_code_and_allows_the_files_that_it_names(state, tool, answer):
     assert tool.run(state) == answer
-    assert {path for path in FILES if path in answer} <= state.named
+    assert {path for path in FILES if path in answer} <= state.allowed_files
 
 
 def test_what_is_absent_withheld_or_outside_is_refused(state):
@@ -84,15 +90,15 @@ def test_what_is_absent_withheld_or_outside_is_refused(state):
             tool.run(state)
 
 
-def test_a_name_with_thousands_of_uses_stays_bounded(desk_of):
+def test_a_name_with_thousands_of_uses_stays_bounded(state_of):
     users = {f"use{n}.py": "def f(x):\n" + "    x.get(1)\n" * 50 for n in range(100)}
-    state = desk_of({**users, "cache.py": "class Cache:\n    def get(self, key): ...\n"})
+    state = state_of({**users, "cache.py": "class Cache:\n    def get(self, key): ...\n"})
     for tool in (tools.FindReferences, tools.TraceCallers, tools.BlastRadius):
         assert tokens_in(tool(name="Cache.get").run(state)) < 1000
 
 
-def test_recursion_ends(desk_of):
-    state = desk_of({"a.py": "def ping():\n    pong()\ndef pong():\n    ping()\ndef alone(): ...\n"})
+def test_recursion_ends(state_of):
+    state = state_of({"a.py": "def ping():\n    pong()\ndef pong():\n    ping()\ndef alone(): ...\n"})
     assert "No chain" in tools.TraceChain(name="alone", to="ping").run(state)
     assert tools.TraceCallers(name="ping").run(state).count("\n") == 1
 
