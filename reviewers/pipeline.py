@@ -1,24 +1,28 @@
-"""A review, from top to bottom. The App, the command line and evaluation all call `review`."""
+"""A review, from top to bottom. The App, the command line and evaluation all call `review`.
+
+`_Review.run` lists the stages in order.
+"""
 
 from asyncio import gather, to_thread
 from dataclasses import dataclass
 
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import Event, Listener, PhaseStarted
-from reviewers.checks.run import run_checks
+from reviewers.checks.run import Checked, run_checks
+from reviewers.findings.finding import Dropped, Finding
 from reviewers.graph.graph import Graph
-from reviewers.graph.impact import impact_plan
+from reviewers.graph.impact import Impact, impact_plan
 from reviewers.llm.model import Models, Usage
 from reviewers.prepare import PreparedReview
 from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
 from reviewers.review.fanout import StaticAnalysis, fan_out
 from reviewers.review.located import locate
-from reviewers.review.outcomes import file_outcomes, status_of, summary_of
-from reviewers.review.preflight import estimate_for, share_out
+from reviewers.review.outcomes import file_outcomes, report_status, summarise
+from reviewers.review.preflight import divide_ceiling, estimate_work
 from reviewers.review.recording import Recorder
 from reviewers.review.report import Estimate, History, Report
 from reviewers.review.tracking import Tracker
-from reviewers.review.units import plan_work
+from reviewers.review.units import WorkPlan, plan_work
 from reviewers.review.verify import verify
 
 
@@ -36,75 +40,153 @@ async def review(
 
     With a `history`, the report speaks for the whole pull request, however narrow the scope.
     """
-    cache = cache or NoCache()
-    if not recorder:
-        return await _Review(prepared, models, history, cache, listener).run(confirm)
 
-    def record_and_tell(event: Event) -> None:
-        recorder(event)
+    def emit(event: Event) -> None:
+        if recorder:
+            recorder(event)
         listener(event)
 
+    stages = _Review(
+        prepared,
+        models,
+        history=history or History(),
+        whole_change=history is not None,
+        cache=cache or NoCache(),
+        emit=emit,
+    )
+    if not recorder:
+        return await stages.run(confirm)
     async with recorder:
-        report = await _Review(prepared, models, history, cache, record_and_tell).run(confirm)
+        report = await stages.run(confirm)
         recorder.finish(report.status, report)
     return report
 
 
 async def estimate(prepared: PreparedReview, models: Models | None) -> Estimate:
     """The size and price of a first review of this change, without doing any of it."""
-    work = await to_thread(plan_work, prepared.change, prepared.config, models, NoCache(), whole=False)
-    return await to_thread(estimate_for, work, prepared.config, models, History())
+    work = await to_thread(plan_work, prepared.change, prepared.config, models, NoCache(), whole_change=False)
+    return await to_thread(estimate_work, work, prepared.config, models, History())
+
+
+@dataclass(frozen=True)
+class _ChecksStage:
+    """What was learned without a model."""
+
+    graph: Graph
+    checks: Checked
+    impacts: tuple[Impact, ...]
+    tracker: Tracker
+
+
+@dataclass(frozen=True)
+class _ModelStage:
+    """Every chunk's result, by its cache key, and what the new ones cost."""
+
+    results: dict[str, ChunkResult]
+    usage: Usage
 
 
 @dataclass(frozen=True)
 class _Review:
     prepared: PreparedReview
     models: Models | None
-    history: History | None
+    history: History
+    whole_change: bool
     cache: ReviewCache
     emit: Listener
 
     async def run(self, confirm: str | None) -> Report:
-        change, config, models = self.prepared.change, self.prepared.config, self.models
-        memory, past, had_model = self.cache, self.history or History(), models is not None
-        listener = self.emit
-        listener(PhaseStarted("preflight"))
-        work = await to_thread(plan_work, change, config, models, memory, whole=self.history is not None)
-        quote = await to_thread(estimate_for, work, config, models, past)
-        results = work.reused | work.oversized
-        if quote.exceeded and confirm != quote.token:
-            return Report(
-                "needs_confirmation", quote, file_outcomes(work, results, {}, had_model=had_model), past
-            )
+        work, estimate = await self._preflight()
+        if estimate.exceeded and confirm != estimate.token:
+            return self._stop_at_gate(work, estimate)
 
-        listener(PhaseStarted("checks"))
+        checked = await self._run_checks(work)
+        if self.models:
+            reviewed = await self._review_and_verify(work, checked, self.models)
+        else:
+            reviewed = await self._skip_models(work)
+
+        report = await self._build_report(work, estimate, checked, reviewed)
+        await self._emit_excerpts(work, report)
+        return report
+
+    async def _preflight(self) -> tuple[WorkPlan, Estimate]:
+        """Find the chunks that have no cached result, and price their review."""
+        self.emit(PhaseStarted("preflight"))
+        config = self.prepared.config
+        work = await to_thread(
+            plan_work, self.prepared.change, config, self.models, self.cache, whole_change=self.whole_change
+        )
+        estimate = await to_thread(estimate_work, work, config, self.models, self.history)
+        return work, estimate
+
+    def _stop_at_gate(self, work: WorkPlan, estimate: Estimate) -> Report:
+        files = file_outcomes(work, work.known_results, check_failures={}, had_model=self.models is not None)
+        return Report("needs_confirmation", estimate, files, self.history)
+
+    async def _run_checks(self, work: WorkPlan) -> _ChecksStage:
+        """Run the model-free checks, trace what the change affects, and relocate earlier findings."""
+        self.emit(PhaseStarted("checks"))
         graph = Graph(work.change)
-        checked, plan, tracker = await gather(
-            run_checks(graph), to_thread(impact_plan, graph), to_thread(Tracker, past, work.change)
+        checks, impacts, tracker = await gather(
+            run_checks(graph),
+            to_thread(impact_plan, graph),
+            to_thread(Tracker, self.history, work.change),
+        )
+        return _ChecksStage(graph, checks, impacts, tracker)
+
+    async def _review_and_verify(self, work: WorkPlan, checked: _ChecksStage, models: Models) -> _ModelStage:
+        """Give each unit to a reviewer, then all their candidate findings to the verifier."""
+        context = AgentContext(checked.graph, self.prepared.config, models, self.emit)
+        shares = divide_ceiling(work, self.prepared.config)
+        already_reported = [*checked.checks.findings, *checked.tracker.already_reported]
+        analysis = StaticAnalysis(checked.impacts, checked.checks.leads, already_reported)
+
+        results = work.known_results | await fan_out(context, work.units, shares, analysis, self.cache)
+        verified = await verify(context, results, already_reported, shares.verifier)
+        await self._cache_results(verified)
+        return _ModelStage(results | verified, context.usage)
+
+    async def _skip_models(self, work: WorkPlan) -> _ModelStage:
+        """Give each chunk an empty result. Those are cached too, so the gate counts a chunk only once."""
+        empty = {key: ChunkResult() for unit in work.units for key in unit.pieces}
+        await self._cache_results(empty)
+        return _ModelStage(work.known_results | empty, Usage())
+
+    async def _cache_results(self, results: dict[str, ChunkResult]) -> None:
+        finished = {key: result for key, result in results.items() if not result.failure}
+        await to_thread(self.cache.keep, finished)
+
+    async def _build_report(
+        self, work: WorkPlan, estimate: Estimate, checked: _ChecksStage, reviewed: _ModelStage
+    ) -> Report:
+        """Give every file an outcome, and merge this review's findings with the earlier ones."""
+        had_model = self.models is not None
+        files = file_outcomes(work, reviewed.results, checked.checks.failures, had_model=had_model)
+        unread = {file.path for file in files if file.outcome in ("not_reviewed", "excluded")}
+
+        found: list[Finding] = list(checked.checks.findings)
+        dropped: list[Dropped] = []
+        ruled_fixed: set[str] = set()
+        for result in reviewed.results.values():
+            found.extend(result.findings)
+            dropped.extend(result.dropped)
+            ruled_fixed.update(result.fixed)
+        history, held_back = await to_thread(checked.tracker.merge, found, ruled_fixed, unread)
+
+        return Report(
+            status=report_status(files, had_model=had_model),
+            quote=estimate,
+            files=files,
+            history=history,
+            summary=summarise(work, reviewed.results),
+            dropped=(*dropped, *held_back),
+            plan=checked.impacts,
+            usage=reviewed.usage,
         )
 
-        if models:
-            context, shares = AgentContext(graph, config, models, listener), share_out(work, config)
-            reported = [*checked.findings, *tracker.standing]
-            results |= await fan_out(
-                context, work.units, shares, StaticAnalysis(plan, checked.leads, reported), memory
-            )
-            settled, usage = await verify(context, results, reported, shares.verifier), context.usage
-        else:
-            settled, usage = {key: ChunkResult() for unit in work.units for key in unit.pieces}, Usage()
-        await to_thread(memory.keep, {key: result for key, result in settled.items() if not result.failure})
-        results |= settled
-
-        files = file_outcomes(work, results, checked.failures, had_model=had_model)
-        found = [*checked.findings, *(finding for result in results.values() for finding in result.findings)]
-        fixed = {id for result in results.values() for id in result.fixed}
-        unread = {file.path for file in files if file.outcome in ("not_reviewed", "excluded")}
-        updated, held_back = await to_thread(tracker.merge, found, fixed, unread)
-        dropped = (*(noise for result in results.values() for noise in result.dropped), *held_back)
-        status = status_of(files, had_model=had_model)
-        report = Report(status, quote, files, updated, summary_of(work, results), dropped, plan, usage)
-        for located in await to_thread(
-            locate, work.change, [*report.findings, *(d.finding for d in dropped)]
-        ):
-            listener(located)
-        return report
+    async def _emit_excerpts(self, work: WorkPlan, report: Report) -> None:
+        """Emit the code around each finding, kept or dropped, for the panel to show later."""
+        findings = [*report.findings, *(dropped.finding for dropped in report.dropped)]
+        for excerpt in await to_thread(locate, work.change, findings):
+            self.emit(excerpt)

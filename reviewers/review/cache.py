@@ -1,4 +1,4 @@
-"""Remembering each piece's result, so that neither a push nor a crash pays for it again."""
+"""Caching each chunk's result, so that neither a push nor a crash pays for it again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,47 +12,57 @@ from reviewers.findings.relocate import relocate_all
 
 @dataclass(frozen=True)
 class Citation:
-    """Code that a reviewer was given as evidence, held as digests: wherever it moves, it counts."""
+    """Code that a reviewer was given as evidence. It is held as digests, to be found wherever it moves."""
 
     path: str
-    first_line: str
-    length: int
-    text: str
+    first_line: str  # a digest
+    length: int  # in lines
+    text: str  # a digest of all the lines
 
     @classmethod
     def of(cls, change: Change, path: str, start: int, end: int) -> "Citation":
         lines = change.lines(path)[start - 1 : end]
-        return cls(path, digest(lines[:1]), len(lines), digest(lines))
+        return cls(path, first_line=digest(lines[:1]), length=len(lines), text=digest(lines))
 
-    def stands_in(self, change: Change) -> bool:
+    def is_unchanged_in(self, change: Change) -> bool:
+        if not self.length:
+            return True
         lines = change.lines(self.path)
         starts = (index for index, line in enumerate(lines) if digest([line]) == self.first_line)
-        return not self.length or any(digest(lines[i : i + self.length]) == self.text for i in starts)
+        return any(digest(lines[start : start + self.length]) == self.text for start in starts)
 
 
 @dataclass(frozen=True)
 class ChunkResult:
+    """What the review of one chunk found, and the code that it rests on."""
+
     findings: tuple[Finding, ...] = ()  # settled: verified, or published without a ruling
     candidates: tuple[Finding, ...] = ()  # not yet shown to the verifier
     dropped: tuple[Dropped, ...] = ()
     fixed: tuple[str, ...] = ()  # ids of earlier findings that the reviewer ruled fixed
     citations: tuple[Citation, ...] = ()
     summary: str = ""
-    failure: str | None = None  # a failed piece keeps what it reported, but is never remembered
+    failure: str | None = None  # a failed chunk keeps what it reported, but is never cached
 
-    def moved_to(self, change: Change) -> "ChunkResult | None":
+    def relocate(self, change: Change) -> "ChunkResult | None":
         """This result with today's line numbers, or None if code that it rests on has changed."""
-        findings = relocate_all(self.findings, change)
-        candidates = relocate_all(self.candidates, change)
-        if not all([*findings, *candidates]) or not all(cited.stands_in(change) for cited in self.citations):
+        findings = _relocate_every(self.findings, change)
+        candidates = _relocate_every(self.candidates, change)
+        if findings is None or candidates is None:
             return None
-        return replace(
-            self, findings=tuple(filter(None, findings)), candidates=tuple(filter(None, candidates))
-        )
+        if not all(citation.is_unchanged_in(change) for citation in self.citations):
+            return None
+        return replace(self, findings=findings, candidates=candidates)
+
+
+def _relocate_every(findings: Sequence[Finding], change: Change) -> tuple[Finding, ...] | None:
+    """The findings where their code is now, or None if that of any one is gone."""
+    relocated = tuple(finding for finding in relocate_all(findings, change) if finding)
+    return relocated if len(relocated) == len(findings) else None
 
 
 class ReviewCache(Protocol):
-    """Blocking; the engine calls it on threads."""
+    """Chunks' results, by cache key. Its methods block, so the engine calls them on threads."""
 
     def recall(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]: ...
 

@@ -8,35 +8,57 @@ from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import Hunk, Row
 
-_MARGIN, _MOST_ROWS, _ROW_CHARACTERS = 3, 30, 240
+_MARGIN_ROWS = 3
+_MAX_ROWS = 30
+_MAX_ROW_CHARACTERS = 240
 
 
 def locate(change: Change, findings: Iterable[Finding]) -> list[FindingExcerpt]:
-    """A finding from an earlier review is left out if its lines now hold other code."""
-    places = {(f.path, f.side, f.start_line, f.line, f.code): f for f in findings if f.code}
-    return [FindingExcerpt(*place, _rows(change, f)) for place, f in places.items() if _is_there(change, f)]
+    """Make one excerpt for each place that has a finding.
+
+    A finding from an earlier review is left out if its lines now hold other code.
+    """
+    by_place = {(f.path, f.side, f.start_line, f.line, f.code): f for f in findings if f.code}
+    return [
+        FindingExcerpt(*place, rows=_rows_around(change, finding))
+        for place, finding in by_place.items()
+        if _is_still_there(change, finding)
+    ]
 
 
-def _is_there(change: Change, finding: Finding) -> bool:
+def _is_still_there(change: Change, finding: Finding) -> bool:
     lines = change.lines(finding.path, finding.side)[finding.start_line - 1 : finding.line]
     return squeeze("".join(lines)) == squeeze(finding.code)
 
 
-def _rows(change: Change, finding: Finding) -> Hunk:
-    file, lines = change.by_path.get(finding.path), range(finding.start_line, finding.line + 1)
-    for rows in (*(file.hunks if file else ()), _whole_side(change, finding)):
-        marked = [at for at, row in enumerate(rows) if row.number(finding.side) in lines]
+def _rows_around(change: Change, finding: Finding) -> Hunk:
+    """The finding's rows and a margin, from the hunk that holds them all, or else from the whole file."""
+    file = change.by_path.get(finding.path)
+    hunks = file.hunks if file else ()
+    lines = range(finding.start_line, finding.line + 1)
+    for rows in (*hunks, _whole_file(change, finding)):
+        marked = [index for index, row in enumerate(rows) if row.number(finding.side) in lines]
         if len(marked) == len(lines):
-            shown = rows[max(0, marked[0] - _MARGIN) : marked[-1] + _MARGIN + 1][:_MOST_ROWS]
-            return tuple(row._replace(text=shorten(row.text.rstrip(), _ROW_CHARACTERS)) for row in shown)
+            start = max(0, marked[0] - _MARGIN_ROWS)
+            end = min(marked[-1] + _MARGIN_ROWS + 1, start + _MAX_ROWS)
+            return tuple(map(_shorten_row, rows[start:end]))
     return ()
 
 
-def _whole_side(change: Change, finding: Finding) -> Hunk:
-    """For lines that no one hunk holds."""
-    file, side = change.by_path.get(finding.path), finding.side
-    in_diff = {row.number(side): row for row in file.rows()} if file else {}
-    return tuple(
-        in_diff.get(n) or (Row(" ", text, None, n) if side == "RIGHT" else Row(" ", text, n, None))
-        for n, text in enumerate(change.lines(finding.path, side), 1)
-    )
+def _whole_file(change: Change, finding: Finding) -> Hunk:
+    """Every line on the finding's side of its file, as rows of a diff."""
+    file = change.by_path.get(finding.path)
+    in_diff = {row.number(finding.side): row for row in file.rows()} if file else {}
+    rows = []
+    for number, text in enumerate(change.lines(finding.path, finding.side), 1):
+        if number in in_diff:
+            rows.append(in_diff[number])
+        elif finding.side == "RIGHT":
+            rows.append(Row(" ", text, None, number))
+        else:
+            rows.append(Row(" ", text, number, None))
+    return tuple(rows)
+
+
+def _shorten_row(row: Row) -> Row:
+    return row._replace(text=shorten(row.text.rstrip(), _MAX_ROW_CHARACTERS))

@@ -1,11 +1,11 @@
-"""Accounting for every changed file."""
+"""Summing up chunks' results: an outcome for every changed file, a status and a summary."""
 
 from collections import Counter
 from collections.abc import Mapping
 
 from reviewers.git.diff import FileDiff
 from reviewers.review.cache import ChunkResult
-from reviewers.review.chunks import weight
+from reviewers.review.chunks import chunk_tokens
 from reviewers.review.report import FileOutcome, ReportStatus
 from reviewers.review.units import WorkPlan
 
@@ -13,12 +13,14 @@ from reviewers.review.units import WorkPlan
 def file_outcomes(
     work: WorkPlan, results: Mapping[str, ChunkResult], check_failures: Mapping[str, str], *, had_model: bool
 ) -> tuple[FileOutcome, ...]:
-    """A piece with no result was stopped by the gate."""
+    """Say what became of each changed file. A chunk with no result was stopped by the gate."""
     failures = dict(check_failures)
-    for key, piece in work.pieces.items():
-        if failure := (results[key].failure if key in results else "awaiting confirmation"):
-            failures[piece.path] = failure
-    read_now = {piece.path for piece in work.remaining}
+    for key, chunk in work.pieces.items():
+        if key not in results:
+            failures[chunk.path] = "awaiting confirmation"
+        elif failure := results[key].failure:
+            failures[chunk.path] = failure
+    read_now = {chunk.path for chunk in work.remaining}
 
     def outcome(file: FileDiff) -> FileOutcome:
         if file.skipped:
@@ -29,23 +31,23 @@ def file_outcomes(
             return FileOutcome(file.path, "not_reviewed", failures[file.path])
         if not had_model:
             return FileOutcome(file.path, "checked", "model-free checks only")
-        return FileOutcome(
-            file.path, "reviewed", "read" if file.path in read_now else "unchanged since it was read"
-        )
+        if file.path in read_now:
+            return FileOutcome(file.path, "reviewed", "read")
+        return FileOutcome(file.path, "reviewed", "unchanged since it was read")
 
     return tuple(map(outcome, work.change.files))
 
 
-def status_of(files: tuple[FileOutcome, ...], *, had_model: bool) -> ReportStatus:
+def report_status(files: tuple[FileOutcome, ...], *, had_model: bool) -> ReportStatus:
     if any(file.outcome == "not_reviewed" for file in files):
         return "incomplete"
     return "complete" if had_model else "checks_only"
 
 
-def summary_of(work: WorkPlan, results: Mapping[str, ChunkResult]) -> str:
-    """What the reviewers of the two largest parts said that those parts do."""
-    sizes = Counter[str]()
+def summarise(work: WorkPlan, results: Mapping[str, ChunkResult]) -> str:
+    """Join the two reviewers' summaries that cover the most code."""
+    tokens_covered = Counter[str]()
     for key, result in results.items():
         if result.summary:
-            sizes[result.summary] += weight(work.pieces[key])
-    return " ".join(summary for summary, _ in sizes.most_common(2))
+            tokens_covered[result.summary] += chunk_tokens(work.pieces[key])
+    return " ".join(summary for summary, _ in tokens_covered.most_common(2))

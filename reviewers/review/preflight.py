@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from reviewers.base.config import Config, Size
 from reviewers.base.digest import digest
+from reviewers.change.change import Change
 from reviewers.llm.model import Models
 from reviewers.review.deep import LENSES
 from reviewers.review.report import Estimate, History
@@ -13,15 +15,15 @@ from reviewers.review.units import FIXED_PROMPT_TOKENS, Unit, WorkPlan, setup_di
 _OUTPUT_TOKENS = 500  # what a reviewer typically writes for a unit
 # The typical cost of a unit, in first requests: later rounds resend it, and the verifier rereads parts.
 _TYPICAL_REQUESTS = {"quick": 1.0, "standard": 1.5, "deep": 7.0}
-_SHARES = {"quick": 1, "standard": 1, "deep": 6}
+_SHARE_FACTORS = {"quick": 1, "standard": 1, "deep": 6}
 _LIMIT_NAMES = {"files": "files", "lines": "changed lines", "bytes": "bytes", "commits": "commits"}
 
 
 @dataclass(frozen=True)
 class Shares:
-    """The ceiling, divided so that no unit can spend another's tokens."""
+    """The token ceiling, divided so that no unit can spend another's tokens."""
 
-    units: dict[str, int]
+    units: dict[str, int]  # by the unit's name
     verifier: int
 
     @property
@@ -29,68 +31,112 @@ class Shares:
         return sum(self.units.values()) + self.verifier
 
 
-def share_out(work: WorkPlan, config: Config) -> Shares:
-    factor = _SHARES[config.depth]
-    wanted = {unit.name: factor * (30_000 + 4 * (unit.tokens + unit.evidence_tokens)) for unit in work.units}
+class _TypicalSpend(NamedTuple):
+    tokens: int
+    cost: float | None  # None where a model's price is unknown
+
+
+def divide_ceiling(work: WorkPlan, config: Config) -> Shares:
+    """Give each unit and the verifier what it may need, scaled down to fit the limit for a review."""
     unverified = sum(len(result.candidates) for result in work.reused.values())
-    verifier = factor * (16_000 + sum(3000 + unit.tokens for unit in work.units) + 1000 * unverified)
-    if not wanted and not unverified:
+    if not work.units and not unverified:
         return Shares({}, 0)
-    scale = min(1, config.limits.review_tokens / (sum(wanted.values()) + verifier))
-    verifier = int(verifier * scale)
-    left, shares = config.limits.review_tokens - verifier, {}
+
+    factor = _SHARE_FACTORS[config.depth]
+    wanted = {unit.name: factor * (30_000 + 4 * (unit.tokens + unit.evidence_tokens)) for unit in work.units}
+    verifier_wanted = factor * (16_000 + sum(3000 + unit.tokens for unit in work.units) + 1000 * unverified)
+    scale = min(1, config.limits.review_tokens / (sum(wanted.values()) + verifier_wanted))
+
+    verifier = int(verifier_wanted * scale)
+    left = config.limits.review_tokens - verifier
+    shares = {}
     for unit in work.units:
         # Under a tight ceiling, some units reviewed is better than all of them starved.
-        shares[unit.name] = min(
-            left, max(int(wanted[unit.name] * scale), factor * (_first_request(unit) + 3000))
-        )
+        least_useful = factor * (_first_request_tokens(unit) + 3000)
+        share = max(int(wanted[unit.name] * scale), least_useful)
+        shares[unit.name] = min(left, share)
         left -= shares[unit.name]
     return Shares(shares, verifier)
 
 
-def estimate_for(work: WorkPlan, config: Config, models: Models | None, history: History) -> Estimate:
-    change, remaining = work.change, work.remaining
-    rows = [row for piece in remaining for row in piece.rows("+-")]
-    size = Size(
-        files=len({piece.path for piece in remaining}),
+def estimate_work(work: WorkPlan, config: Config, models: Models | None, history: History) -> Estimate:
+    """Measure and price the remaining work, and hold its size against the gate."""
+    size = _remaining_size(work, history)
+    ceiling = 0
+    spend = _TypicalSpend(tokens=0, cost=0.0)
+    if models:
+        ceiling = divide_ceiling(work, config).ceiling
+        spend = _typical_spend(work, config, models, ceiling)
+    return Estimate(
+        size=size,
+        exceeded=_exceeded_limits(size, _gate_at_depth(config)),
+        estimated_tokens=spend.tokens,
+        estimated_cost=spend.cost,
+        ceiling=ceiling,
+        token=_confirmation_token(work.change, config, models),
+    )
+
+
+def _remaining_size(work: WorkPlan, history: History) -> Size:
+    chunks = work.remaining
+    rows = [row for chunk in chunks for row in chunk.rows("+-")]
+    new_commits = max(0, work.change.commits - history.commits)
+    return Size(
+        files=len({chunk.path for chunk in chunks}),
         lines=len(rows),
         bytes=sum(len(row.text.encode()) + 1 for row in rows),
-        commits=max(0, change.commits - history.commits) if remaining and not work.reused else 0,
+        commits=new_commits if chunks and not work.reused else 0,
     )
-    gate = _gate_at_depth(config)
-    exceeded = tuple(
-        f"{value:,} {_LIMIT_NAMES[name]} (limit {limit:,})"
-        for name, value in asdict(size).items()
-        if value > (limit := getattr(gate, name))
-    )
-    ceiling = share_out(work, config).ceiling if models else 0
-    tokens, cost = _estimate(work, config, models) if models else (0, 0.0)
-    if tokens > ceiling:
-        tokens, cost = ceiling, cost and cost * ceiling / tokens
-    # The ceiling follows from these. Its present value would not do: it falls as units finish,
-    # and a confirmed review must resume after a crash.
-    bound = (change.subject, change.base.revision, change.head.revision, sorted(change.paths))
-    token = digest(bound, config.limits.review_tokens, config.instructions, setup_digest(config, models))
-    return Estimate(size, exceeded, tokens, cost, ceiling, f"{token[:6]}-{token[6:12]}")
 
 
 def _gate_at_depth(config: Config) -> Size:
-    """Each lens of a deep review reads the whole change, so it asks that much sooner."""
-    gate, readers = config.gate, len(LENSES) if config.depth == "deep" else 1
-    files, lines, size = (math.ceil(limit / readers) for limit in (gate.files, gate.lines, gate.bytes))
-    return Size(files, lines, size, gate.commits)
+    """The gate's limits, divided among the lenses of a deep review, each of which reads the whole change."""
+    readers = len(LENSES) if config.depth == "deep" else 1
+    return Size(
+        files=math.ceil(config.gate.files / readers),
+        lines=math.ceil(config.gate.lines / readers),
+        bytes=math.ceil(config.gate.bytes / readers),
+        commits=config.gate.commits,
+    )
 
 
-def _first_request(unit: Unit) -> int:
-    return FIXED_PROMPT_TOKENS + unit.tokens + unit.evidence_tokens
+def _exceeded_limits(size: Size, gate: Size) -> tuple[str, ...]:
+    limits = asdict(gate)
+    return tuple(
+        f"{value:,} {_LIMIT_NAMES[name]} (limit {limits[name]:,})"
+        for name, value in asdict(size).items()
+        if value > limits[name]
+    )
 
 
-def _estimate(work: WorkPlan, config: Config, models: Models) -> tuple[int, float | None]:
-    requests, tokens, prices = _TYPICAL_REQUESTS[config.depth], 0, []
+def _confirmation_token(change: Change, config: Config, models: Models | None) -> str:
+    """The token that confirms this change under these settings, and no other.
+
+    It holds what the ceiling follows from, and not the ceiling itself: that falls as units finish,
+    and a confirmed review must resume after a crash.
+    """
+    identity = (change.subject, change.base.revision, change.head.revision, sorted(change.paths))
+    token = digest(identity, config.limits.review_tokens, config.instructions, setup_digest(config, models))
+    return f"{token[:6]}-{token[6:12]}"
+
+
+def _typical_spend(work: WorkPlan, config: Config, models: Models, ceiling: int) -> _TypicalSpend:
+    """What units of these sizes usually take, up to the ceiling."""
+    requests = _TYPICAL_REQUESTS[config.depth]
+    tokens = 0
+    prices = []
     for unit in work.units:
         model = models.capable if unit.tier.name == "hard" and config.depth != "quick" else models.fast
-        sent = int(requests * (_first_request(unit) - unit.evidence_tokens // 3))
+        sent = int(requests * (_first_request_tokens(unit) - unit.evidence_tokens // 3))
         written = int(requests * _OUTPUT_TOKENS)
         tokens += sent + written
         prices.append(model.price(sent, written))
-    return tokens, None if None in prices else sum(filter(None, prices))
+
+    cost = None if None in prices else sum(price for price in prices if price)
+    if cost and tokens > ceiling:
+        cost = cost * ceiling / tokens
+    return _TypicalSpend(min(tokens, ceiling), cost)
+
+
+def _first_request_tokens(unit: Unit) -> int:
+    return FIXED_PROMPT_TOKENS + unit.tokens + unit.evidence_tokens

@@ -1,4 +1,4 @@
-"""Keeping a run's events as they happen, for whoever stores them."""
+"""Recording a run and its events as they happen."""
 
 import asyncio
 import logging
@@ -23,6 +23,8 @@ SILENCE_SECONDS = 60  # an unfinished run that was not saved for this long has l
 
 @dataclass(frozen=True)
 class Run:
+    """One review, fix or answer, as the panel lists it."""
+
     repository: str  # owner/name, or a folder
     scope: str
     repository_id: int | None = None
@@ -39,6 +41,8 @@ class Run:
 
 
 class RunLog(Protocol):
+    """Where runs are stored. Each event comes with the time at which it happened."""
+
     async def save(self, run: Run, new_events: Sequence[tuple[float, Event]]) -> None: ...
 
     async def restate(self, repository_id: int, pull: int, finding: Finding) -> None:
@@ -46,13 +50,15 @@ class RunLog(Protocol):
 
 
 class Recorder:
-    """A listener. Inside `async with`, it stores the run as it goes and how it ended."""
+    """A listener that, inside `async with`, saves a run's events as they come, and then its outcome."""
 
     def __init__(self, run: Run, log: RunLog) -> None:
-        self.run, self._log = run, log
-        self.units = self.units_done = 0
+        self.run = run
+        self.units = 0
+        self.units_done = 0
+        self._log = log
         self._unsaved: list[tuple[float, Event]] = []
-        self._over = asyncio.Event()
+        self._ended = asyncio.Event()
 
     def __call__(self, event: Event) -> None:
         self._unsaved.append((time.time(), event))
@@ -70,27 +76,31 @@ class Recorder:
         self._saving = asyncio.create_task(self._keep_saving())
         return self
 
-    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    async def __aexit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if not self.run.finished_at:
-            self.finish("cancelled" if kind is asyncio.CancelledError else "failed")
-        self._over.set()
+            self.finish("cancelled" if error_type is asyncio.CancelledError else "failed")
+        self._ended.set()
         await self._saving
 
     async def _keep_saving(self) -> None:
-        last, next_heartbeat = False, 0.0
-        while not last:
+        """Save new events at short intervals. With none, save the run now and then to show that it lives."""
+        next_heartbeat = 0.0
+        is_last = False
+        while not is_last:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._over.wait(), _FLUSH_SECONDS)
-            last, events, self._unsaved = self._over.is_set(), self._unsaved, []
-            if events or last or time.monotonic() >= next_heartbeat:
-                await self._save(events, last=last)
+                await asyncio.wait_for(self._ended.wait(), _FLUSH_SECONDS)
+            is_last = self._ended.is_set()
+            if self._unsaved or is_last or time.monotonic() >= next_heartbeat:
+                await self._save(is_last=is_last)
                 next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
 
-    async def _save(self, events: list[tuple[float, Event]], *, last: bool) -> None:
+    async def _save(self, *, is_last: bool) -> None:
+        events = self._unsaved
+        self._unsaved = []
         try:
             await self._log.save(self.run, events)
         except Exception:  # a moment's outage must not cost the rest of the record, nor the review
-            if last:
+            if is_last:
                 raise
             logger.warning("a run could not be saved; trying again", exc_info=True)
-            self._unsaved[:0] = events
+            self._unsaved = events + self._unsaved

@@ -1,3 +1,5 @@
+"""What a review returns. These types are stored as JSON, so their fields keep their names and order."""
+
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,13 +9,15 @@ from reviewers.graph.impact import Impact
 from reviewers.llm.model import Usage
 
 ReportStatus = Literal["complete", "checks_only", "incomplete", "needs_confirmation"]
-Outcome = Literal["reviewed", "checked", "skipped", "excluded", "not_reviewed"]
+OutcomeKind = Literal["reviewed", "checked", "skipped", "excluded", "not_reviewed"]
 
 
 @dataclass(frozen=True)
 class FileOutcome:
+    """What became of one changed file, and why."""
+
     path: str
-    outcome: Outcome
+    outcome: OutcomeKind
     reason: str
 
 
@@ -22,11 +26,11 @@ class Estimate:
     """The size and price of the work still to do, known before any of it is done."""
 
     size: Size
-    exceeded: tuple[str, ...]  # the gate's limits that it passes, in words
+    exceeded: tuple[str, ...]  # the gate's limits that it exceeds, in words
     estimated_tokens: int
     estimated_cost: float | None
-    ceiling: int
-    token: str
+    ceiling: int  # the most tokens that the review may spend
+    token: str  # confirms the review at the gate
 
 
 @dataclass(frozen=True)
@@ -35,27 +39,29 @@ class History:
 
     findings: tuple[Finding, ...] = ()
     seen: dict[str, int] = field(default_factory=dict)  # reviewed changed lines, counted by digest
-    commits: int = 0
+    commits: int = 0  # how many the change had at its last review
 
 
 @dataclass(frozen=True)
 class Report:
     status: ReportStatus
-    quote: Estimate
+    quote: Estimate  # the estimate, under its stored name
     files: tuple[FileOutcome, ...]
     history: History  # this review included: the input of the next
     summary: str = ""
     dropped: tuple[Dropped, ...] = ()
-    plan: tuple[Impact, ...] = ()
+    plan: tuple[Impact, ...] = ()  # what the change affects elsewhere
     usage: Usage = Usage()
 
     @property
     def findings(self) -> list[Finding]:
-        """The open ones, gravest first."""
-        return sorted((f for f in self.history.findings if f.state == "open"), key=lambda f: f.rank)
+        """The open findings, the most severe first."""
+        still_open = [finding for finding in self.history.findings if finding.state == "open"]
+        return sorted(still_open, key=lambda finding: finding.rank)
 
     def fails(self, fail_on: FailOn) -> bool:
+        """Whether an open finding is at least that severe."""
         return fail_on != "never" and any(finding.at_least(fail_on) for finding in self.findings)
 
-    def files_that_are(self, *outcomes: Outcome) -> list[FileOutcome]:
+    def files_that_are(self, *outcomes: OutcomeKind) -> list[FileOutcome]:
         return [file for file in self.files if file.outcome in outcomes]

@@ -1,4 +1,4 @@
-"""Plain rules for which model a piece deserves."""
+"""Choosing, by plain rules, whether a chunk needs the capable model or the fast one."""
 
 import re
 from typing import Literal, NamedTuple
@@ -17,24 +17,26 @@ _LOGIC = re.compile(
 )
 _DATA = re.compile(r"\.(json|ya?ml|toml|ini|cfg|csv|xml|svg|s?css|po|snap)$")
 _MANY_LINES = 40
-_LINES_SEARCHED = 100  # so much code is hard anyway; only the reason is open
+_LINES_SEARCHED = 100  # longer code is hard anyway, so searching on could change only the reason
 
 
 class Tier(NamedTuple):
+    """How hard code is to review, and why. Hard code goes to the capable model."""
+
     name: Literal["simple", "hard"]
     reason: str
 
 
-def tier_of(piece: FileDiff) -> Tier:
-    changed = [row.text for row in piece.rows("+-")]
+def choose_tier(chunk: FileDiff) -> Tier:
+    changed = [row.text for row in chunk.rows("+-")]
     text = "\n".join(changed[:_LINES_SEARCHED])
-    if is_prose(piece.path):
+    if is_prose(chunk.path):
         return Tier("simple", "documentation")
-    if is_test(piece.path):
+    if is_test(chunk.path):
         return Tier("simple", "tests")
-    if _SECURITY.search(piece.path) or _SECURITY.search(text):
+    if _SECURITY.search(chunk.path) or _SECURITY.search(text):
         return Tier("hard", "security")
-    if _DATA.search(piece.path):
+    if _DATA.search(chunk.path):
         return Tier("simple", "data or configuration")
     if _CONCURRENCY.search(text):
         return Tier("hard", "concurrency")

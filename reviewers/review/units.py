@@ -1,6 +1,7 @@
 """Dividing a change into what is already reviewed and units of work, one for each subagent."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
@@ -12,37 +13,48 @@ from reviewers.change.change import Change
 from reviewers.git.diff import FileDiff
 from reviewers.llm.model import Models
 from reviewers.review.cache import ChunkResult, ReviewCache
-from reviewers.review.chunks import split, weight
-from reviewers.review.tiers import Tier, tier_of
+from reviewers.review.chunks import chunk_tokens, split_into_chunks
+from reviewers.review.tiers import Tier, choose_tier
 
 DEPTHS: tuple[Depth, ...] = get_args(Depth)  # the shallowest first
 FIXED_PROMPT_TOKENS = 1500
-_PIECE_TOKENS = 12_000  # reviews get worse on more, long before contexts fill
+_MIN_CHUNK_TOKENS = 100
+_MAX_CHUNK_TOKENS = 12_000  # reviews get worse on more, long before contexts fill
 _SHARED_UNIT_TOKENS = 6000
-_FILES_IN_A_UNIT = 25
+_MAX_CHUNKS_IN_A_UNIT = 25
+_UNLIMITED_CONTEXT_TOKENS = 10**9
+_TOO_LONG = ChunkResult(failure="it has a line too long for the model's context")
 
 
 @dataclass(frozen=True)
 class Unit:
+    """The chunks that one reviewer reads together."""
+
     name: str
-    pieces: dict[str, FileDiff]  # by the key that each one's result is remembered under
+    pieces: dict[str, FileDiff]  # by cache key
     tier: Tier
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(piece.path for piece in self.pieces.values()))
+        return tuple(dict.fromkeys(chunk.path for chunk in self.pieces.values()))
 
     @cached_property
     def tokens(self) -> int:
-        return sum(map(weight, self.pieces.values()))
+        return sum(map(chunk_tokens, self.pieces.values()))
 
     @property
     def evidence_tokens(self) -> int:
+        """How much related code the reviewer may be shown beside the diff."""
         return min(1200 + self.tokens * 3 // 2, 4500)
 
 
 @dataclass(frozen=True)
 class WorkPlan:
+    """A change's chunks: each is reused from the cache, too large to review, or in a unit.
+
+    All the dictionaries are by cache key.
+    """
+
     change: Change
     pieces: dict[str, FileDiff]
     reused: dict[str, ChunkResult]
@@ -50,76 +62,127 @@ class WorkPlan:
     units: tuple[Unit, ...]
 
     @property
+    def known_results(self) -> dict[str, ChunkResult]:
+        """The results that need no reviewer."""
+        return self.reused | self.oversized
+
+    @property
     def remaining(self) -> list[FileDiff]:
-        return [piece for unit in self.units for piece in unit.pieces.values()]
+        """The chunks that need a reviewer."""
+        return [chunk for unit in self.units for chunk in unit.pieces.values()]
 
 
 def plan_work(
-    change: Change, config: Config, models: Models | None, memory: ReviewCache, *, whole: bool
+    change: Change, config: Config, models: Models | None, cache: ReviewCache, *, whole_change: bool
 ) -> WorkPlan:
-    """With `whole`, files outside the scope count too if they need no work."""
-    context = min(models.capable.context_tokens, models.fast.context_tokens) if models else 10**9
-    room = context * 4 // 5 - FIXED_PROMPT_TOKENS
-    limit = max(100, min(_PIECE_TOKENS, room // 2))
-    files = [file for file in change.files if file.in_scope or whole]
-    named = _by_content([piece for file in files for piece in split(file, limit)], config)
-    setups = [
-        setup_digest(replace(config, depth=depth), models) for depth in DEPTHS[DEPTHS.index(config.depth) :]
-    ]
-    pieces, reused = {f"{setups[0]}-{name}": piece for name, piece in named.items()}, dict[str, ChunkResult]()
-    for setup in setups:  # a closer reading serves too
-        keys = {f"{setup}-{name}": key for name, key in zip(named, pieces, strict=True)}
-        for stored, result in memory.recall(list(keys)).items():
-            if moved := result.moved_to(change):
-                reused[keys[stored]] = moved
+    """Cut a change into chunks, reuse their cached results, and pack the rest into units.
 
-    unread = {piece.path for key, piece in pieces.items() if key not in reused}
-    scope = {piece.path for piece in pieces.values() if piece.in_scope or piece.path not in unread}
-    pieces = {key: piece for key, piece in pieces.items() if piece.path in scope}
-    change = replace(
-        change, files=tuple(replace(f, in_scope=f.in_scope or f.path in scope) for f in change.files)
-    )
+    With `whole_change`, a file outside the scope joins it if all its chunks are cached.
+    """
+    room = _room_for_code(models)
+    chunk_limit = max(_MIN_CHUNK_TOKENS, min(_MAX_CHUNK_TOKENS, room // 2))
+    files = [file for file in change.files if file.in_scope or whole_change]
+    by_content = _chunks_by_content(files, chunk_limit, config)
+    setup = setup_digest(config, models)
+    chunks = {_cache_key(setup, content): chunk for content, chunk in by_content.items()}
+    cached = _cached_results(by_content.keys(), change, config, models, cache)
 
-    too_long = ChunkResult(failure="it has a line too long for the model's context")
-    oversized = {key: too_long for key, piece in pieces.items() if weight(piece) > room}
-    todo = {key: piece for key, piece in pieces.items() if key not in reused and key not in oversized}
-    total = sum(map(weight, todo.values()))
-    # Larger changes get larger units, so that one wave of subagents covers them.
-    capacity = min(limit, max(_SHARED_UNIT_TOKENS, total // (config.limits.subagents - 1 or 1)))
-    units = _pack(todo, capacity, by_tier=bool(models and models.fast is not models.capable))
-    return WorkPlan(change, pieces, {key: reused[key] for key in pieces if key in reused}, oversized, units)
+    uncached_paths = {chunk.path for key, chunk in chunks.items() if key not in cached}
+    chunks = {
+        key: chunk for key, chunk in chunks.items() if chunk.in_scope or chunk.path not in uncached_paths
+    }
+    change = _widen_scope(change, {chunk.path for chunk in chunks.values()})
+
+    reused = {key: cached[key] for key in chunks if key in cached}
+    oversized = {key: _TOO_LONG for key, chunk in chunks.items() if chunk_tokens(chunk) > room}
+    remaining = {key: chunk for key, chunk in chunks.items() if key not in reused and key not in oversized}
+    capacity = min(chunk_limit, _unit_capacity(remaining.values(), config))
+    has_two_models = models is not None and models.fast is not models.capable
+    units = _pack_into_units(remaining, capacity, separate_tiers=has_two_models)
+    return WorkPlan(change, chunks, reused, oversized, units)
 
 
 def setup_digest(config: Config, models: Models | None) -> str:
+    """A digest of what shapes a result, apart from the chunk and its rules."""
     names = (models.capable.name, models.fast.name) if models else None
     return digest(names, config.depth, config.language, config.skills, prompts_digest())
 
 
-def _by_content(pieces: list[FileDiff], config: Config) -> dict[str, FileDiff]:
-    """A key holds a piece's content and its rules but no line number, so a rebase keeps it."""
-    keyed, copies = {}, Counter[str]()
-    for piece in pieces:
-        rules = [rule.text for rule in config.instructions_for(piece.path)]
-        key = digest(rules, piece.path, [row.kind + row.text for row in piece.rows()])
-        copies[key] += 1
-        keyed[f"{key}-{copies[key]}"] = piece
-    return keyed
+def _room_for_code(models: Models | None) -> int:
+    """The tokens of diff that fit the smaller model's context."""
+    context = _UNLIMITED_CONTEXT_TOKENS
+    if models:
+        context = min(models.capable.context_tokens, models.fast.context_tokens)
+    return context * 4 // 5 - FIXED_PROMPT_TOKENS
 
 
-def _pack(pieces: dict[str, FileDiff], capacity: int, *, by_tier: bool) -> tuple[Unit, ...]:
-    """Neighbours in the tree share a unit, so the fixed prompt is not paid for each small file."""
-    tiers = {key: tier_of(piece) for key, piece in pieces.items()}
+def _chunks_by_content(files: list[FileDiff], chunk_limit: int, config: Config) -> dict[str, FileDiff]:
+    """The files' chunks, each under a digest of its path, text and rules.
+
+    No line number goes into that digest, so a rebase keeps it.
+    """
+    chunks = {}
+    copies = Counter[str]()
+    for file in files:
+        for chunk in split_into_chunks(file, chunk_limit):
+            rules = [rule.text for rule in config.instructions_for(chunk.path)]
+            content = digest(rules, chunk.path, [row.kind + row.text for row in chunk.rows()])
+            copies[content] += 1
+            chunks[f"{content}-{copies[content]}"] = chunk
+    return chunks
+
+
+def _cache_key(setup: str, content: str) -> str:
+    return f"{setup}-{content}"
+
+
+def _cached_results(
+    contents: Collection[str], change: Change, config: Config, models: Models | None, cache: ReviewCache
+) -> dict[str, ChunkResult]:
+    """The cached results that still hold, by this review's cache keys. A deeper review's serve too."""
+    own_setup = setup_digest(config, models)
+    results = {}
+    for depth in DEPTHS[DEPTHS.index(config.depth) :]:
+        setup = setup_digest(replace(config, depth=depth), models)
+        own_keys = {_cache_key(setup, content): _cache_key(own_setup, content) for content in contents}
+        for stored_key, result in cache.recall(list(own_keys)).items():
+            if relocated := result.relocate(change):
+                results[own_keys[stored_key]] = relocated
+    return results
+
+
+def _widen_scope(change: Change, paths: set[str]) -> Change:
+    files = tuple(replace(file, in_scope=file.in_scope or file.path in paths) for file in change.files)
+    return replace(change, files=files)
+
+
+def _unit_capacity(chunks: Collection[FileDiff], config: Config) -> int:
+    """The tokens to put in a unit. It grows with the change, so that one wave of subagents covers it."""
+    total = sum(map(chunk_tokens, chunks))
+    full_units = max(1, config.limits.subagents - 1)
+    return max(_SHARED_UNIT_TOKENS, total // full_units)
+
+
+def _pack_into_units(chunks: dict[str, FileDiff], capacity: int, *, separate_tiers: bool) -> tuple[Unit, ...]:
+    """Pack neighbours in the tree together, so the fixed prompt is not paid for each small file."""
+    tiers = {key: choose_tier(chunk) for key, chunk in chunks.items()}
+    kinds = {key: tier.name if separate_tiers else "any" for key, tier in tiers.items()}
+
     groups: list[list[str]] = []
+    group: list[str] = []
     used = 0
-    for key in sorted(pieces, key=lambda key: (by_tier and tiers[key].name, pieces[key].path)):
-        size = weight(pieces[key])
-        full = not groups or used + size > capacity or len(groups[-1]) == _FILES_IN_A_UNIT
-        if full or (by_tier and tiers[groups[-1][0]].name != tiers[key].name):
-            groups.append([])
+    for key in sorted(chunks, key=lambda key: (kinds[key], chunks[key].path)):
+        size = chunk_tokens(chunks[key])
+        is_full = used + size > capacity or len(group) == _MAX_CHUNKS_IN_A_UNIT
+        if not group or is_full or kinds[group[0]] != kinds[key]:
+            group = []
+            groups.append(group)
             used = 0
-        groups[-1].append(key)
+        group.append(key)
         used += size
-    return tuple(
-        Unit(f"unit {number}", {key: pieces[key] for key in keys}, min(tiers[key] for key in keys))
-        for number, keys in enumerate(groups, 1)
-    )
+
+    units = []
+    for number, keys in enumerate(groups, 1):
+        hardest = min(tiers[key] for key in keys)  # "hard" sorts before "simple"
+        units.append(Unit(f"unit {number}", {key: chunks[key] for key in keys}, hardest))
+    return tuple(units)

@@ -18,11 +18,14 @@ from tests.reviewers.team import team  # noqa: F401 (a fixture)
 
 @dataclass
 class Engine:
+    """Reviews the checkout with the fake model, and keeps the events."""
+
     checkout: Checkout
     model: FakeModel
     events: list = field(default_factory=list)
 
     def edit(self, before, after):
+        """Commit the files in `before`, and leave those in `after` uncommitted."""
         self.checkout.commit(before)
         self.checkout.write(after)
 
@@ -32,13 +35,13 @@ class Engine:
     async def review(self, scope=None, capable=None, fast=None, confirm=None, **limits):
         capable = capable or self.address()
         with Repository(self.checkout.path) as repository:
-            ready = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
+            prepared = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
             async with bound_models((capable, fast or capable)) as models:
-                listener = self.events.append
-                return await review(ready, models, confirm=confirm, listener=listener)
+                return await review(prepared, models, confirm=confirm, listener=self.events.append)
 
     @property
     def sent(self):
+        """The text of every request to the model."""
         return "\n".join(request.text for request in self.model.requests)
 
 

@@ -10,7 +10,13 @@ FAULTY = "    return n / 0"
 
 def rounds(*replies):
     """A reviewer that gives these replies in turn, then finishes."""
-    return reviewing(lambda request: [*replies, [finish()]][min(request.round - 1, len(replies))])
+
+    def reply(request):
+        if request.round <= len(replies):
+            return replies[request.round - 1]
+        return [finish()]
+
+    return reviewing(reply)
 
 
 def outcomes(report):
@@ -30,4 +36,5 @@ def random_text(seed, length):
 
 
 def access_token(seed):
+    """A made-up GitLab token, built at run time so that no scanner finds it in this file."""
     return "glpat" + "-" + random_text(seed, 20)

@@ -9,22 +9,27 @@ from reviewers.review.tracking import Tracker
 from tests.scenarios.support import numbered_lines
 
 DIVISION = "share = total / len(orders)\n"
-FILLER, OTHER = numbered_lines(4, "filler"), numbered_lines(4, "other")
+FILLER = numbered_lines(4, "filler")
+OTHER = numbered_lines(4, "other")
 
 
 @pytest.fixture
 def review(change_of):
-    """`review(text, *quotes)` reviews the next version of a.py, and returns every finding so far."""
+    """`review(text, *quotes)` reviews the next version of a.py, and returns every finding so far.
+
+    A quote is the code of a finding, or that code and its line.
+    """
     history = History()
 
     def run(text, *quotes, base="", severity="high"):
         nonlocal history
         change = change_of({"a.py": base}, {"a.py": text})
         found = []
-        for quote, line in (q if isinstance(q, tuple) else (q, None) for q in quotes):
+        for quote in quotes:
+            code, line = quote if isinstance(quote, tuple) else (quote, None)
             unpinned = Finding("a.py", "RIGHT", 0, 0, severity, f"Wording {len(text)} {line}", "", "model")
-            found.append(pin(unpinned, change, find_quote(change, "a.py", quote, line)))
-        history, _ = Tracker(history, change).merge(found, (), ())
+            found.append(pin(unpinned, change, find_quote(change, "a.py", code, line)))
+        history, _ = Tracker(history, change).merge(found, ruled_fixed=(), unread=())
         return [(finding.state, finding.line) for finding in history.findings]
 
     return run
@@ -36,7 +41,7 @@ def test_a_fix_is_seen_although_the_same_line_stands_elsewhere(review):
     assert review(base + "share = 0\n", base=base) == [("fixed", 10)]
 
 
-def test_of_two_copies_only_the_mended_one_is_fixed(review):
+def test_of_two_copies_only_the_edited_one_is_fixed(review):
     review(FILLER + DIVISION + OTHER + DIVISION, (DIVISION, 5), (DIVISION, 10))
     assert review(FILLER + "share = 0\n" + OTHER + DIVISION) == [("fixed", 5), ("open", 10)]
 
@@ -44,10 +49,8 @@ def test_of_two_copies_only_the_mended_one_is_fixed(review):
 def test_findings_on_identical_blocks_stay_apart_when_the_blocks_move(review):
     blocks = (FILLER + DIVISION) * 2
     review(blocks, (DIVISION, 5), (DIVISION, 10))
-    assert review(numbered_lines(20, "above") + blocks, (DIVISION, 25), (DIVISION, 30)) == [
-        ("open", 25),
-        ("open", 30),
-    ]
+    moved = numbered_lines(20, "above") + blocks
+    assert review(moved, (DIVISION, 25), (DIVISION, 30)) == [("open", 25), ("open", 30)]
 
 
 def test_moved_code_is_not_a_fix(review):
