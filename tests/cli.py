@@ -1,3 +1,5 @@
+"""Fixtures that run the `linepin` command, in this process or in its own."""
+
 import json
 import os
 import subprocess
@@ -13,6 +15,8 @@ from tests.process import LINEPIN, clean_environment
 
 @dataclass
 class Ran:
+    """A finished command: its exit code and its output."""
+
     status: int
     out: str
     err: str
@@ -61,6 +65,8 @@ def linepin(checkout, environment, monkeypatch, capsys):
 
 @pytest.fixture
 def process(checkout, environment):
+    """The installed command, in a process of its own."""
+
     def run(*arguments, stdout=subprocess.PIPE):
         command = [LINEPIN, *arguments]
         done = subprocess.run(command, cwd=checkout.path, stdout=stdout, stderr=subprocess.PIPE, text=True)

@@ -1,4 +1,4 @@
-"""A report for other programs. Both formats are public: see docs/cli.md."""
+"""A report as JSON or SARIF, for other programs. Both formats are public: see docs/cli.md."""
 
 import json
 import os
@@ -10,61 +10,79 @@ from reviewers.base.text import printable
 from reviewers.findings.finding import Finding
 from reviewers.review.report import Report
 
-_FIELDS = ("path", "side", "start_line", "line", "severity", "title", "body", "origin")
-_MORE_FIELDS = ("id", "category", "code", "suggestion", "rule", "lenses", "verified")
-_LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
+_FINDING_FIELDS = (
+    "path",
+    "side",
+    "start_line",
+    "line",
+    "severity",
+    "title",
+    "body",
+    "origin",
+    "id",
+    "category",
+    "code",
+    "suggestion",
+    "rule",
+    "lenses",
+    "verified",
+)
+_SARIF_LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
 
 
 def as_json(report: Report) -> str:
-    price = report.quote
-    return json.dumps(
-        {
-            "status": report.status,
-            "confirm_token": price.token if report.status == "needs_confirmation" else None,
-            "summary": report.summary,
-            "findings": [_plain(finding) for finding in report.findings],
-            "dropped": [_plain(noise.finding) | {"reason": noise.reason} for noise in report.dropped],
-            "files": [asdict(file) for file in report.files],
-            "size": asdict(price.size),
-            "estimate": {
-                "tokens": price.estimated_tokens,
-                "cost": price.estimated_cost,
-                "ceiling": price.ceiling,
-            },
-            "usage": asdict(report.usage) | {"total_tokens": report.usage.tokens},
+    return json.dumps(report_as_dict(report), indent=2)
+
+
+def report_as_dict(report: Report) -> dict[str, Any]:
+    estimate = report.quote
+    return {
+        "status": report.status,
+        "confirm_token": estimate.token if report.status == "needs_confirmation" else None,
+        "summary": report.summary,
+        "findings": [_finding_as_dict(finding) for finding in report.findings],
+        "dropped": [
+            _finding_as_dict(dropped.finding) | {"reason": dropped.reason} for dropped in report.dropped
+        ],
+        "files": [asdict(file) for file in report.files],
+        "size": asdict(estimate.size),
+        "estimate": {
+            "tokens": estimate.estimated_tokens,
+            "cost": estimate.estimated_cost,
+            "ceiling": estimate.ceiling,
         },
-        indent=2,
-    )
+        "usage": asdict(report.usage) | {"total_tokens": report.usage.tokens},
+    }
 
 
-def _plain(finding: Finding) -> dict[str, Any]:
-    return {name: getattr(finding, name) for name in (*_FIELDS, *_MORE_FIELDS)}
+def _finding_as_dict(finding: Finding) -> dict[str, Any]:
+    return {name: getattr(finding, name) for name in _FINDING_FIELDS}
 
 
 def as_sarif(report: Report) -> str:
-    unread = report.files_that_are("not_reviewed")
-    notes = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unread]
-    if report.status == "needs_confirmation":
-        notes = [f"The change is large; run again with --confirm {report.quote.token}"]
-    invocation = {
-        "executionSuccessful": not notes,
-        "toolExecutionNotifications": [{"level": "error", "message": {"text": note}} for note in notes],
-    }
+    origins = sorted({finding.origin for finding in report.findings})
+    driver = {"name": "Linepin", "rules": [{"id": origin} for origin in origins]}
     run = {
-        "tool": {
-            "driver": {
-                "name": "Linepin",
-                "rules": [{"id": r} for r in sorted({f.origin for f in report.findings})],
-            }
-        },
-        "invocations": [invocation],
+        "tool": {"driver": driver},
+        "invocations": [_sarif_invocation(report)],
         "results": [_sarif_result(finding) for finding in report.findings],
         "properties": {"status": report.status},
     }
-    return json.dumps(
-        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]},
-        indent=2,
-    )
+    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=2)
+
+
+def _sarif_invocation(report: Report) -> dict[str, Any]:
+    """Whether the review ran to its end, and if not, why."""
+    if report.status == "needs_confirmation":
+        errors = [f"The change is large; run again with --confirm {report.quote.token}"]
+    else:
+        unread = report.files_that_are("not_reviewed")
+        errors = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unread]
+    return {
+        "executionSuccessful": not errors,
+        "toolExecutionNotifications": [{"level": "error", "message": {"text": error}} for error in errors],
+    }
 
 
 def _sarif_result(finding: Finding) -> dict[str, Any]:
@@ -76,7 +94,7 @@ def _sarif_result(finding: Finding) -> dict[str, Any]:
         text += f"\n\nAt removed line {finding.start_line}."
     return {
         "ruleId": finding.origin,
-        "level": _LEVELS[finding.severity],
+        "level": _SARIF_LEVELS[finding.severity],
         "message": {"text": text.replace("[", r"\[").replace("]", r"\]")},  # brackets would make links
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"linepin/v1": finding.id},

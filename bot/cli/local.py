@@ -1,13 +1,15 @@
-"""Reviewing a change in the repository that we were started in."""
+"""Reviewing a change in the current folder's repository, for `review` and `fix`."""
 
 import os
 import time
 from argparse import Namespace
 from asyncio import create_task, gather, to_thread, wait
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from sqlalchemy import Engine
 
 from bot.cli.arguments import ensure_sound_scope
 from bot.cli.progress import live_line, narrating
@@ -17,7 +19,7 @@ from bot.settings.models import Endpoints
 from bot.store.database import open_database
 from bot.store.results import SqlReviewCache
 from bot.store.runs import SqlRunLog
-from reviewers.agent.events import Event, PhaseStarted
+from reviewers.agent.events import Event, Listener, PhaseStarted
 from reviewers.base.config import Config, Depth
 from reviewers.base.errors import InputError
 from reviewers.base.text import printable
@@ -33,6 +35,8 @@ from reviewers.review.report import Report
 
 @dataclass(frozen=True)
 class Reviewed:
+    """A finished local review, with what a command needs to go on from it."""
+
     settings: Settings
     prepared: PreparedReview
     models: Models | None
@@ -42,67 +46,96 @@ class Reviewed:
 
 @asynccontextmanager
 async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
-    """The repository and the models stay open for what the command does next."""
+    """Review the change that the arguments name. The repository and the models stay open inside the block."""
     settings = load(Settings)
     endpoints = Endpoints(settings.model_specs(arguments.model))
     async with aclosing(endpoints), AsyncExitStack() as stack:
-        progress = stack.enter_context(ExitStack())
-        say = progress.enter_context(live_line())
-        repository = stack.enter_context(Repository(Path.cwd()))
-        scope = _scope(arguments, repository.root)
-        subject = printable(str(repository.root))
-        starting = (
-            create_task(to_thread(_prepare, repository, scope, settings.config, arguments.depth, subject)),
-            create_task(to_thread(open_database, settings.data_dir)),
-        )
-        await wait(starting)  # even if one fails: the repository must not close while git writes to it
-        (prepared, engine), models = await gather(*starting), endpoints.models
-        if prepared.broken_rules:
-            raise InputError(prepared.broken_rules)
-        servers = await McpServers.configured_in(settings.mcp_file)
-        config = replace(prepared.config, mcp_tools=servers.for_repository(str(repository.root)))
-        prepared = replace(prepared, config=config)
-        runs = SqlRunLog(engine)
-        recorder = Recorder(Run(subject, _describe(scope)), runs)
-        narrate = narrating(recorder, say)
+        with live_line() as show_progress:
+            repository = stack.enter_context(Repository(Path.cwd()))
+            scope = _parse_scope(arguments, repository.root)
+            prepared, database = await _prepare_and_open_database(
+                repository, scope, settings, arguments.depth
+            )
+            if prepared.broken_rules:
+                raise InputError(prepared.broken_rules)
+            prepared = await _add_mcp_tools(prepared, repository, settings)
 
-        def listener(event: Event) -> None:
-            narrate(event)
-            if event == PhaseStarted("checks"):  # past the gate, so the SDK will be needed
-                endpoints.connect_soon()
-
-        cache = SqlReviewCache(engine, subject, time.time() if arguments.full else 0)
-        report = await review(
-            prepared, models, confirm=arguments.confirm, cache=cache, recorder=recorder, listener=listener
-        )
-        await endpoints.raise_bad_setting()
-        progress.close()
-        yield Reviewed(settings, prepared, models, report, runs)
+            subject = prepared.change.subject
+            runs = SqlRunLog(database)
+            recorder = Recorder(Run(subject, _describe_scope(scope)), runs)
+            reuse_since = time.time() if arguments.full else 0
+            report = await review(
+                prepared,
+                endpoints.models,
+                confirm=arguments.confirm,
+                cache=SqlReviewCache(database, subject, reuse_since),
+                recorder=recorder,
+                listener=_connect_past_the_gate(endpoints, narrating(recorder, show_progress)),
+            )
+            await endpoints.raise_bad_setting()
+        yield Reviewed(settings, prepared, endpoints.models, report, runs)
 
 
-def _prepare(
-    repository: Repository, scope: Scope, config: Config, depth: Depth | None, subject: str
-) -> PreparedReview:
+async def _prepare_and_open_database(
+    repository: Repository, scope: Scope, settings: Settings, depth: Depth | None
+) -> tuple[PreparedReview, Engine]:
+    """Load the change and open the database side by side, since both are slow."""
+    preparing = create_task(to_thread(_prepare, repository, scope, settings.config, depth))
+    opening = create_task(to_thread(open_database, settings.data_dir))
+    await wait(
+        [preparing, opening]
+    )  # even if one fails: the repository must not close while git writes to it
+    prepared, database = await gather(preparing, opening)
+    return prepared, database
+
+
+def _prepare(repository: Repository, scope: Scope, config: Config, depth: Depth | None) -> PreparedReview:
+    """Call `prepare`, and add a hint where a path may have been meant as a revision."""
     try:
-        return prepare(repository, scope, config, depth=depth, subject=subject)
+        return prepare(repository, scope, config, depth=depth, subject=printable(str(repository.root)))
     except NoSuchPath as error:
         if os.path.lexists(repository.root / error.pattern):
             raise
         raise InputError(f"{error} (a revision goes after --commit or --base)") from error
 
 
-def _scope(arguments: Namespace, root: Path) -> Scope:
+async def _add_mcp_tools(
+    prepared: PreparedReview, repository: Repository, settings: Settings
+) -> PreparedReview:
+    servers = await McpServers.configured_in(settings.mcp_file)
+    config = replace(prepared.config, mcp_tools=servers.for_repository(str(repository.root)))
+    return replace(prepared, config=config)
+
+
+def _connect_past_the_gate(endpoints: Endpoints, listener: Listener) -> Listener:
+    """Wrap a listener, to start importing the models' slow SDK once the review is sure to need it."""
+
+    def listen(event: Event) -> None:
+        listener(event)
+        if event == PhaseStarted("checks"):
+            endpoints.connect_soon()
+
+    return listen
+
+
+def _parse_scope(arguments: Namespace, root: Path) -> Scope:
     ensure_sound_scope(arguments)
-    paths = tuple(_from_root(path, root) for path in arguments.paths)
+    paths = tuple(_relative_to_root(path, root) for path in arguments.paths)
     if arguments.commit is not None:
         return Range(None, arguments.commit, paths)
     if arguments.base is not None:
-        return Range(arguments.base, "HEAD" if arguments.head is None else arguments.head, paths)
-    return Staged(paths) if arguments.staged else WorkingTree(paths)
+        head = "HEAD" if arguments.head is None else arguments.head
+        return Range(arguments.base, head, paths)
+    if arguments.staged:
+        return Staged(paths)
+    return WorkingTree(paths)
 
 
-def _from_root(typed: str, root: Path) -> str:
-    """The last part is not resolved: a link is reviewed as a link."""
+def _relative_to_root(typed: str, root: Path) -> str:
+    """Turn a path as it was typed into one from the repository's root.
+
+    Its last part is not resolved, so that a link is reviewed as a link.
+    """
     absolute = Path(os.path.abspath(typed))
     path = root if absolute.resolve() == root else absolute.parent.resolve() / absolute.name
     if not path.is_relative_to(root):
@@ -110,9 +143,11 @@ def _from_root(typed: str, root: Path) -> str:
     return path.relative_to(root).as_posix()
 
 
-def _describe(scope: Scope) -> str:
+def _describe_scope(scope: Scope) -> str:
     if isinstance(scope, Range):
         name = f"{scope.base}...{scope.head}" if scope.base else scope.head
+    elif isinstance(scope, Staged):
+        name = "staged changes"
     else:
-        name = "staged changes" if isinstance(scope, Staged) else "working tree"
+        name = "working tree"
     return " ".join([name, *scope.paths])

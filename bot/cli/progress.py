@@ -1,4 +1,4 @@
-"""One live line on a terminal's standard error."""
+"""A review's progress, as one live line on a terminal's standard error."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -13,27 +13,30 @@ _PHASES = {"preflight": "Measuring", "checks": "Checking", "review": "Reviewing"
 
 @contextmanager
 def live_line() -> Iterator[Callable[[str], None]]:
+    """Yield a function that replaces the line's text. It does nothing where there is no terminal."""
     if not sys.stderr.isatty():
         yield lambda text: None
         return
-    from rich.console import Console
+    from rich.console import Console  # slow to import
 
     with Console(stderr=True).status("Reading the change") as status:
         yield status.update
 
 
-def narrating(recorder: Recorder, say: Callable[[str], None]) -> Listener:
-    """A listener that says how far the recorded review is."""
-    phase, candidates = "", 0
+def narrating(recorder: Recorder, show: Callable[[str], None]) -> Listener:
+    """Make a listener that shows how far the recorded review is."""
+    phase = ""
+    candidates = 0
 
     def listen(event: Event) -> None:
         nonlocal phase, candidates
         if isinstance(event, PhaseStarted):
             phase = _PHASES.get(event.phase, event.phase.capitalize())
-        candidates += isinstance(event, Found)
+        elif isinstance(event, Found):
+            candidates += 1
         usage = recorder.run.usage
         units = f"{recorder.units_done}/{recorder.units} units"
         facts = f"{units}, {count(candidates, 'candidate')}, {priced(usage.tokens, usage.cost)}"
-        say(f"{phase}: {facts}" if recorder.units else phase)
+        show(f"{phase}: {facts}" if recorder.units else phase)
 
     return listen

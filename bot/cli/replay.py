@@ -1,4 +1,4 @@
-"""`linepin replay`."""
+"""`linepin replay`: review or price a branch's latest changes, as a rollout would have."""
 
 import json
 from argparse import Namespace
@@ -7,10 +7,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from bot.cli import INCOMPLETE
-from bot.cli.formats import as_json
+from bot.cli.exit_codes import DONE, INCOMPLETE
+from bot.cli.formats import report_as_dict
 from bot.cli.terminal import print_report
-from bot.evaluation.replay import EstimateTotal, Replayed, Totals, replay
+from bot.evaluation.replay import (
+    EstimateTotal,
+    ReplayedChange,
+    ReplayTotals,
+    replay_change,
+    sum_estimates,
+    sum_replay,
+)
 from bot.evaluation.trial import Trial
 from bot.settings.engine import Settings, load
 from bot.settings.models import bound_models
@@ -19,71 +26,72 @@ from reviewers.base.secrets import mask
 from reviewers.base.text import count, priced, printable, shorten
 from reviewers.git.history import latest_changes
 from reviewers.git.repository import Repository
+from reviewers.review.report import Estimate
 
 
 async def run(arguments: Namespace) -> int:
-    settings, done = load(Settings), []
-    addresses = settings.model_specs(arguments.model)
-    if arguments.estimate and not addresses:
+    settings = load(Settings)
+    model_specs = settings.model_specs(arguments.model)
+    if arguments.estimate and not model_specs:
         raise InputError("--estimate needs a model to price: give --model or set LINEPIN_MODEL")
+
+    results = []
     with Repository(Path.cwd()) as repository:
         changes = latest_changes(repository, arguments.last)
         if not changes:
             raise InputError("this branch has no commits yet")
-        async with bound_models(addresses) as models:
-            trial = Trial.of(arguments, settings.config, models)
+        async with bound_models(model_specs) as models:
+            trial = Trial.from_arguments(arguments, settings.config, models)
             for change in changes:
-                done.append(
-                    await replay(
-                        trial, repository, change, estimate=arguments.estimate, confirmed=arguments.large
-                    )
+                replayed = await replay_change(
+                    trial, repository, change, estimate_only=arguments.estimate, confirmed=arguments.large
                 )
+                results.append(replayed)
                 if arguments.format == "text":
-                    _print_change(done[-1])
-    totals = Totals.of(done)
+                    _print_change(replayed)
+
+    totals = sum_replay(results)
     if arguments.format == "json":
-        print(
-            json.dumps({"changes": [_plain(change) for change in done], "totals": asdict(totals)}, indent=2)
-        )
+        output = {"changes": [_change_as_dict(replayed) for replayed in results], "totals": asdict(totals)}
+        print(json.dumps(output, indent=2))
     else:
-        print(*_conclusion(totals, arguments, had_model=bool(addresses)), sep="\n")
-    return INCOMPLETE if totals.incomplete else 0
+        print("\n".join(_conclusion_lines(totals, arguments, had_model=bool(model_specs))))
+    return INCOMPLETE if totals.incomplete else DONE
 
 
-def _title(replayed: Replayed) -> str:
-    return shorten(mask(replayed.change.message).partition("\n")[0], 100)
+def _title(replayed: ReplayedChange) -> str:
+    first_line, _, _ = mask(replayed.change.message).partition("\n")
+    return shorten(first_line, 100)
 
 
-def _plain(replayed: Replayed) -> dict[str, Any]:
-    quote = replayed.quote
+def _change_as_dict(replayed: ReplayedChange) -> dict[str, Any]:
+    estimate = replayed.estimate
     return {
         "commit": replayed.change.scope.head,
         "title": _title(replayed),
         "error": replayed.error,
-        "size": quote and asdict(quote.size),
-        "gate": quote and quote.exceeded,
-        "estimate": quote and asdict(EstimateTotal.of([replayed])),
+        "size": asdict(estimate.size) if estimate else None,
+        "gate": estimate.exceeded if estimate else None,
+        "estimate": asdict(sum_estimates([replayed])) if estimate else None,
         "seconds": replayed.seconds,
-        "review": replayed.report and json.loads(as_json(replayed.report)),
+        "review": report_as_dict(replayed.report) if replayed.report else None,
     }
 
 
-def _print_change(replayed: Replayed) -> None:
+def _print_change(replayed: ReplayedChange) -> None:
     print(printable(f"== {replayed.change.scope.head[:12]} {_title(replayed)}"))
-    if quote := replayed.quote:
-        size = f"{count(quote.size.files, 'file')}, {count(quote.size.lines, 'changed line')}"
-        gate = f"would have asked: {', '.join(quote.exceeded)}" if quote.exceeded else "would not have asked"
-        print(f"{size}. The gate {gate}.")
+    if replayed.estimate:
+        print(_describe_size(replayed.estimate))
     if replayed.report:
         print_report(replayed.report)
     elif replayed.error:
         print(printable(f"Not reviewed: {replayed.error}"))
     else:
-        print(f"Not reviewed. Estimate: {_estimated(EstimateTotal.of([replayed]))}.")
+        print(f"Not reviewed. Estimate: {_describe_estimate(sum_estimates([replayed]))}.")
     print(flush=True)
 
 
-def _conclusion(totals: Totals, arguments: Namespace, *, had_model: bool) -> Iterator[str]:
+def _conclusion_lines(totals: ReplayTotals, arguments: Namespace, *, had_model: bool) -> Iterator[str]:
     yield f"{count(totals.changes, 'change')}; the gate would have asked about {totals.gate_asks}."
     if not arguments.estimate:
         found = f"{count(totals.defects, 'defect')}, {count(totals.optional_remarks, 'optional remark')}"
@@ -92,14 +100,21 @@ def _conclusion(totals: Totals, arguments: Namespace, *, had_model: bool) -> Ite
     if totals.usage.calls:
         yield f"Spent: {count(totals.usage.calls, 'call')}, {priced(totals.usage.tokens, totals.usage.cost)}."
     if had_model:
-        yield f"Estimate within the gate: {_estimated(totals.estimate_within_gate)}."
+        yield f"Estimate within the gate: {_describe_estimate(totals.estimate_within_gate)}."
     if had_model and totals.gate_asks:
-        yield f"Estimate behind the gate: {_estimated(totals.estimate_behind_gate)}."
+        yield f"Estimate behind the gate: {_describe_estimate(totals.estimate_behind_gate)}."
     if totals.gate_asks and not (arguments.large or arguments.estimate):
         yield "--large reviews the changes behind the gate too."
     if totals.incomplete:
         yield f"Incomplete: {count(totals.incomplete, 'change')} failed, as shown above."
 
 
-def _estimated(estimate: EstimateTotal) -> str:
+def _describe_size(estimate: Estimate) -> str:
+    size = f"{count(estimate.size.files, 'file')}, {count(estimate.size.lines, 'changed line')}"
+    if estimate.exceeded:
+        return f"{size}. The gate would have asked: {', '.join(estimate.exceeded)}."
+    return f"{size}. The gate would not have asked."
+
+
+def _describe_estimate(estimate: EstimateTotal) -> str:
     return f"{priced(estimate.tokens, estimate.cost)}, ceiling {count(estimate.ceiling, 'token')}"

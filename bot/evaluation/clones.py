@@ -14,6 +14,8 @@ from reviewers.git.scope import Range
 
 @dataclass(frozen=True)
 class LocalChange:
+    """A case's commits, and the clone that has them."""
+
     clone: Path
     revisions: Revisions
 
@@ -22,30 +24,36 @@ class LocalChange:
         return Range(self.revisions.trusted, self.revisions.head)
 
 
-def locate(cases: list[Case], repos: Path) -> dict[str, LocalChange]:
-    """Everything that is missing is told at once, before anything is paid for."""
-    located, problems = {}, []
+def find_changes(cases: list[Case], repos: Path) -> dict[str, LocalChange]:
+    """Find each case's change, by the case's id.
+
+    Everything that is missing is reported at once, before anything is paid for.
+    """
+    changes = {}
+    problems = []
     for case in cases:
         try:
-            located[case.id] = _change_in(_clone_of(case.repo, repos), case)
+            clone = _find_clone(case.repo, repos)
+            changes[case.id] = _find_change(clone, case)
         except InputError as error:
             problems.append(printable(str(error)))
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
-    return located
+    return changes
 
 
-def _clone_of(repo: str, repos: Path) -> Path:
-    places = [repos / f"{name}{end}" for name in (repo, repo.rpartition("/")[2]) for end in ("", ".git")]
-    for place in places:
-        if (place / ".git").exists() or (place / "HEAD").is_file():
-            return place
+def _find_clone(repo: str, repos: Path) -> Path:
+    _, _, name = repo.rpartition("/")
+    bare_clone = repos / f"{repo}.git"
+    for folder in (repos / repo, bare_clone, repos / name, repos / f"{name}.git"):
+        if (folder / ".git").exists() or (folder / "HEAD").is_file():
+            return folder
     url = f"https://github.com/{repo}" if "/" in repo else "ITS_URL"
-    command = shlex.join(["git", "clone", "--bare", url, str(places[1])])
+    command = shlex.join(["git", "clone", "--bare", url, str(bare_clone)])
     raise InputError(f"no clone of {repo} under {repos}; run: {command}")
 
 
-def _change_in(clone: Path, case: Case) -> LocalChange:
+def _find_change(clone: Path, case: Case) -> LocalChange:
     with Repository(clone) as repository:
         try:
             return LocalChange(clone, resolve(repository, Range(case.base, case.head)))

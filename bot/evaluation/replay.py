@@ -15,20 +15,22 @@ from reviewers.review.report import Estimate, Report
 
 
 @dataclass(frozen=True)
-class Replayed:
+class ReplayedChange:
     change: Landed
-    quote: Estimate | None = None
-    report: Report | None = None  # none in an estimate, or where the gate held it
+    estimate: Estimate | None = None  # None after an error
+    report: Report | None = None  # also None if it was only estimated, or the gate held it
     error: str | None = None
     seconds: float = 0
 
     @property
-    def gate_asks(self) -> bool:
-        return bool(self.quote and self.quote.exceeded)
+    def exceeds_gate(self) -> bool:
+        return self.estimate is not None and bool(self.estimate.exceeded)
 
     @property
-    def incomplete(self) -> bool:
-        return bool(self.error or (self.report and self.report.status == "incomplete"))
+    def is_incomplete(self) -> bool:
+        if self.report:
+            return self.report.status == "incomplete"
+        return bool(self.error)
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,11 @@ class EstimateTotal:
     cost: float | None
     ceiling: int
 
-    @classmethod
-    def of(cls, changes: Sequence[Replayed]) -> "EstimateTotal":
-        quotes = [change.quote for change in changes if change.quote]
-        sums = sum((Usage(input_tokens=q.estimated_tokens, cost=q.estimated_cost) for q in quotes), Usage())
-        return cls(sums.tokens, sums.cost, sum(quote.ceiling for quote in quotes))
-
 
 @dataclass(frozen=True)
-class Totals:
+class ReplayTotals:
+    """The sums over a replay. The fields are the keys of its JSON output."""
+
     changes: int
     reviewed: int
     incomplete: int
@@ -57,35 +55,47 @@ class Totals:
     estimate_within_gate: EstimateTotal
     estimate_behind_gate: EstimateTotal
 
-    @classmethod
-    def of(cls, changes: Sequence[Replayed]) -> "Totals":
-        reports = [change.report for change in changes if change.report]
-        kinds = [finding.is_defect for report in reports for finding in report.findings]
-        return cls(
-            changes=len(changes),
-            reviewed=sum(report.status != "incomplete" for report in reports),
-            incomplete=sum(change.incomplete for change in changes),
-            gate_asks=sum(change.gate_asks for change in changes),
-            defects=kinds.count(True),
-            optional_remarks=kinds.count(False),
-            seconds=round(sum(change.seconds for change in changes), 3),
-            usage=sum((report.usage for report in reports), Usage()),
-            estimate_within_gate=EstimateTotal.of([change for change in changes if not change.gate_asks]),
-            estimate_behind_gate=EstimateTotal.of([change for change in changes if change.gate_asks]),
-        )
 
-
-async def replay(
-    trial: Trial, repository: Repository, change: Landed, *, estimate: bool, confirmed: bool
-) -> Replayed:
+async def replay_change(
+    trial: Trial, repository: Repository, change: Landed, *, estimate_only: bool, confirmed: bool
+) -> ReplayedChange:
+    """Review or only price one past change. With `confirmed`, the gate does not hold it."""
     started = time.monotonic()
     try:
-        ready = await to_thread(trial.prepare, repository, change.scope, change.message)
-        if estimate:
-            return Replayed(change, await pipeline.estimate(ready, trial.models))
-        report = await trial.review(ready, confirmed=confirmed)
+        prepared = await to_thread(trial.prepare, repository, change.scope, change.message)
+        if estimate_only:
+            return ReplayedChange(change, await pipeline.estimate(prepared, trial.models))
+        report = await trial.review(prepared, confirmed=confirmed)
     except InputError as error:  # one change with broken rules must not hide the others
-        return Replayed(change, error=str(error))
+        return ReplayedChange(change, error=str(error))
     if report.status == "needs_confirmation":
-        return Replayed(change, report.quote)
-    return Replayed(change, report.quote, report, seconds=round(time.monotonic() - started, 3))
+        return ReplayedChange(change, report.quote)
+    return ReplayedChange(change, report.quote, report, seconds=round(time.monotonic() - started, 3))
+
+
+def sum_estimates(changes: Sequence[ReplayedChange]) -> EstimateTotal:
+    estimates = [change.estimate for change in changes if change.estimate]
+    total = Usage()  # which knows that one unknown cost makes the sum unknown
+    for estimate in estimates:
+        total += Usage(input_tokens=estimate.estimated_tokens, cost=estimate.estimated_cost)
+    return EstimateTotal(total.tokens, total.cost, ceiling=sum(estimate.ceiling for estimate in estimates))
+
+
+def sum_replay(changes: Sequence[ReplayedChange]) -> ReplayTotals:
+    reports = [change.report for change in changes if change.report]
+    findings = [finding for report in reports for finding in report.findings]
+    defects = [finding for finding in findings if finding.is_defect]
+    within_gate = [change for change in changes if not change.exceeds_gate]
+    behind_gate = [change for change in changes if change.exceeds_gate]
+    return ReplayTotals(
+        changes=len(changes),
+        reviewed=len([report for report in reports if report.status != "incomplete"]),
+        incomplete=len([change for change in changes if change.is_incomplete]),
+        gate_asks=len(behind_gate),
+        defects=len(defects),
+        optional_remarks=len(findings) - len(defects),
+        seconds=round(sum(change.seconds for change in changes), 3),
+        usage=sum((report.usage for report in reports), Usage()),
+        estimate_within_gate=sum_estimates(within_gate),
+        estimate_behind_gate=sum_estimates(behind_gate),
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.evaluation.cases import Attempt, Case, Remark
 from bot.evaluation.clones import LocalChange
-from bot.evaluation.folder import Folder
+from bot.evaluation.folder import OutputFolder
 from bot.evaluation.judge import Judge, Question
 from bot.evaluation.matching import Pair, near_pairs
 from bot.evaluation.trial import Trial
@@ -23,67 +23,72 @@ from reviewers.review.report import Report
 class CaseResult:
     case: Case
     attempt: Attempt
-    pairs: list[Pair]  # the labels are the valid ones, then the rejected
+    pairs: list[Pair]  # a label's index counts through the valid labels, then the rejected
     failure: str | None = None
 
 
 @dataclass(frozen=True)
-class Runner:
+class CaseRunner:
+    """Gets a case's findings and pairs them with its labels, reusing what the folder holds."""
+
     source: Trial | dict[str, Attempt]  # our own reviews, or another tool's findings
     judge: Judge | None
     tolerance: int
-    folder: Folder
-    located: dict[str, LocalChange]
+    folder: OutputFolder
+    changes: dict[str, LocalChange]  # by the case's id
 
     async def run(self, case: Case) -> CaseResult:
-        attempt = await self._attempt(case)
+        attempt = await self._get_attempt(case)
         if attempt.failure:
-            return CaseResult(case, attempt, [], attempt.failure)
+            return CaseResult(case, attempt, pairs=[], failure=attempt.failure)
         try:
-            return CaseResult(case, attempt, await self._pairs(case, attempt))
+            pairs = await self._pair_with_labels(case, attempt)
         except (AgentStopped, InputError) as error:
-            return CaseResult(case, attempt, [], f"the judge failed: {error}")
+            return CaseResult(case, attempt, pairs=[], failure=f"the judge failed: {error}")
+        return CaseResult(case, attempt, pairs)
 
-    async def _attempt(self, case: Case) -> Attempt:
+    async def _get_attempt(self, case: Case) -> Attempt:
         if isinstance(self.source, dict):
             return self.source.get(case.id) or Attempt.failed("the findings file does not have this case")
-        where, kept = self.located[case.id], self.folder.attempts.get(case.id)
-        change = digest(tuple(where.revisions), case.description)
-        if kept and kept.change == change and not kept.failure:
-            return kept
-        attempt = await _review(self.source, case, where)
-        attempt.change = change
-        self.folder.keep_attempt(case.id, attempt)
+        change = self.changes[case.id]
+        change_digest = digest(tuple(change.revisions), case.description)
+        saved = self.folder.attempts.get(case.id)
+        if saved and saved.change == change_digest and not saved.failure:
+            return saved
+        attempt = await _review_case(self.source, case, change)
+        attempt.change = change_digest
+        self.folder.save_attempt(case.id, attempt)
         return attempt
 
-    async def _pairs(self, case: Case, attempt: Attempt) -> list[Pair]:
+    async def _pair_with_labels(self, case: Case, attempt: Attempt) -> list[Pair]:
         labels = [*case.valid, *case.rejected]
         near = near_pairs(attempt.findings, labels, self.tolerance)
         if not self.judge or not near:
             return near
-        question, where = Question(attempt.findings, labels, near), self.located[case.id]
-        key = self.judge.key(question, where)
+        question = Question(attempt.findings, labels, near)
+        change = self.changes[case.id]
+        key = self.judge.key(question, change)
         if key in self.folder.rulings:
             return question.pairs_in(self.folder.rulings[key])
-        ruling = await self.judge.rule(question, where)
-        pairs = question.pairs_in(ruling)  # first, so that a ruling that makes no sense is not kept
-        self.folder.keep_ruling(key, ruling)
+        ruling = await self.judge.rule(question, change)
+        pairs = question.pairs_in(ruling)  # first, so that a ruling that makes no sense is not saved
+        self.folder.save_ruling(key, ruling)
         return pairs
 
 
-async def _review(trial: Trial, case: Case, where: LocalChange) -> Attempt:
-    """The reviewer is given the change and its description, never a label."""
+async def _review_case(trial: Trial, case: Case, change: LocalChange) -> Attempt:
+    """Review a case's change. The reviewer is given its description, but never a label."""
     started = time.monotonic()
     try:
-        with Repository(where.clone) as repository:
-            ready = await to_thread(trial.prepare, repository, where.scope, case.description)
-            report = await trial.review(ready, confirmed=True)
+        with Repository(change.clone) as repository:
+            prepared = await to_thread(trial.prepare, repository, change.scope, case.description)
+            report = await trial.review(prepared, confirmed=True)
     except InputError as error:
         return Attempt.failed(printable(f"the review could not run: {error}"))
     return Attempt(
-        findings=[_remark(finding) for finding in report.findings],
-        dropped=[_remark(noise.finding, f"Dropped: {noise.reason}") for noise in report.dropped],
-        failure=_failure(report) if ready.change.files else "its head adds nothing to its base",
+        findings=[_to_remark(finding) for finding in report.findings],
+        dropped=[_to_remark(dropped.finding, f"Dropped: {dropped.reason}") for dropped in report.dropped],
+        failure=_why_incomplete(report) if prepared.change.files else "its head adds nothing to its base",
         calls=report.usage.calls,
         input_tokens=report.usage.input_tokens,
         output_tokens=report.usage.output_tokens,
@@ -92,18 +97,21 @@ async def _review(trial: Trial, case: Case, where: LocalChange) -> Attempt:
     )
 
 
-def _failure(report: Report) -> str | None:
+def _why_incomplete(report: Report) -> str | None:
     reasons = dict.fromkeys(file.reason for file in report.files_that_are("not_reviewed"))
-    return printable(f"the review is incomplete: {'; '.join(reasons)}") if reasons else None
+    if not reasons:
+        return None
+    return printable(f"the review is incomplete: {'; '.join(reasons)}")
 
 
-def _remark(finding: Finding, *more: str) -> Remark:
+def _to_remark(finding: Finding, *extra_lines: str) -> Remark:
+    note = "\n".join([finding.title, finding.body, *extra_lines])
     return Remark(
         path=printable(finding.path),
         from_line=finding.start_line,
         to_line=finding.line,
         side="left" if finding.side == "LEFT" else "right",
-        note="\n".join([finding.title, finding.body, *more]).encode(errors="replace").decode(),
+        note=note.encode(errors="replace").decode(),  # pydantic refuses lone surrogates
         severity=finding.severity,
         category=finding.category,
     )

@@ -1,8 +1,8 @@
-"""An evaluation's outcome, for programs and for people."""
+"""An evaluation's outcome, as JSON for programs and as text for people."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from bot.evaluation.cases import Remark
@@ -11,132 +11,160 @@ from bot.evaluation.scores import (
     RESAMPLES,
     SPENDING,
     Figure,
-    Group,
-    Scored,
-    by_language,
-    by_severity,
-    overall,
-    score,
+    GroupScore,
+    ScoredCase,
+    score_by_language,
+    score_by_severity,
+    score_case,
+    score_overall,
 )
 from reviewers.base.text import count, priced, printable
 from reviewers.llm.model import Usage
 
-_RATES = {"precision": "precision %", "recall": "recall %", "f1": "F1"}
-_SPENDING_FORMATS = dict(zip(SPENDING, (".1f", ",.0f", ",.0f", ".3f", ".1f"), strict=True))
+_RATE_HEADINGS = {"precision": "precision %", "recall": "recall %", "f1": "F1"}
+_SPENDING_FORMATS = {
+    "calls": ".1f",
+    "input_tokens": ",.0f",
+    "output_tokens": ",.0f",
+    "cost": ".3f",
+    "seconds": ".1f",
+}
+_REVIEWER_SETTINGS_SHOWN = ("findings", "model", "depth", "rules")
+
+_NamedScore = tuple[str, GroupScore]
 
 
 @dataclass(frozen=True)
-class Method:
-    reviewer: dict[str, Any]
+class EvaluationMethod:
+    """How the figures were made. The fields are keys of the JSON output."""
+
+    reviewer: dict[str, Any]  # the settings on trial, or the name of the findings file
     judge: str | None
     tolerance: int
-    score: str
+    score: str  # "all" or "defects"
     seed: int
 
 
 class Scorecard:
-    def __init__(self, method: Method, results: Sequence[CaseResult], judging: Usage) -> None:
-        self.method, self.judging = method, judging
+    """An evaluation's figures. They leave out the cases that failed."""
+
+    def __init__(self, method: EvaluationMethod, results: Sequence[CaseResult], judging: Usage) -> None:
+        self.method = method
+        self.judging = judging
+        defects_only = method.score == "defects"
         self.unscored = [result for result in results if result.failure]
-        self.scored = [score(r, defects_only=method.score == "defects") for r in results if not r.failure]
-        self.overall = overall(self.scored, method.seed)
-        self.languages = by_language(self.scored, method.seed)
-        self.severities = by_severity(self.scored, method.seed)
-        self.known_wrong = sum(case.known_wrong for case in self.scored)
+        self.scored = [
+            score_case(result, defects_only=defects_only) for result in results if not result.failure
+        ]
+        self.overall = score_overall(self.scored, method.seed)
+        self.languages = score_by_language(self.scored, method.seed)
+        self.severities = score_by_severity(self.scored, method.seed)
+        self.known_wrong = sum(scored.known_wrong for scored in self.scored)
 
     def as_json(self) -> str:
         card = {
             "status": "incomplete" if self.unscored else "complete",
-            "method": vars(self.method) | {"resamples": RESAMPLES},
-            "overall": _plain_group(self.overall) | {"known_wrong": self.known_wrong},
-            "languages": {name: _plain_group(group) for name, group in self.languages.items()},
-            "severities": {name: _plain_group(group) for name, group in self.severities.items()},
-            "judging": vars(self.judging),
+            "method": asdict(self.method) | {"resamples": RESAMPLES},
+            "overall": _group_as_dict(self.overall) | {"known_wrong": self.known_wrong},
+            "languages": {name: _group_as_dict(group) for name, group in self.languages.items()},
+            "severities": {name: _group_as_dict(group) for name, group in self.severities.items()},
+            "judging": asdict(self.judging),
             "unscored": {result.case.id: result.failure for result in self.unscored},
-            "cases": {case.case.id: _plain_case(case) for case in self.scored},
+            "cases": {scored.case.id: _case_as_dict(scored) for scored in self.scored},
         }
         return json.dumps(card, indent=2)
 
     def as_text(self) -> str:
-        groups = [("all", self.overall), *self.languages.items()]
-        graded = [(f"severity {name}", group) for name, group in self.severities.items()]
-        tables = [_rates_table([*groups, *graded]), _spending_table(groups)] if self.scored else []
-        sections = [self._method(), *tables, self._conclusion()]
+        sections = [self._method_lines()]
+        if self.scored:
+            groups = [("all", self.overall), *self.languages.items()]
+            severities = [(f"severity {name}", group) for name, group in self.severities.items()]
+            sections.append(_rates_table([*groups, *severities]))
+            sections.append(_spending_table(groups))
+        sections.append(self._conclusion_lines())
         return "\n\n".join("\n".join(map(printable, lines)) for lines in sections)
 
-    def _method(self) -> Iterator[str]:
+    def _method_lines(self) -> Iterator[str]:
         method = self.method
-        named = ("findings", "model", "depth", "rules")
-        yield "Reviewer: " + ", ".join(f"{k} {v}" for k in named if (v := method.reviewer.get(k)))
-        place = f"same file, within {count(method.tolerance, 'line')}"
+        shown = [name for name in _REVIEWER_SETTINGS_SHOWN if method.reviewer.get(name)]
+        yield "Reviewer: " + ", ".join(f"{name} {method.reviewer[name]}" for name in shown)
+        location = f"same file, within {count(method.tolerance, 'line')}"
         if method.judge:
-            yield f"Matching: {place}, and the same problem according to {method.judge} (model-labelled)"
+            yield f"Matching: {location}, and the same problem according to {method.judge} (model-labelled)"
         else:
-            yield f"Matching: location only ({place}). No judge read the findings, so this flatters them."
-        yield f"Scoring: {'defects only' if method.score == 'defects' else 'defects and optional remarks'}"
+            yield f"Matching: location only ({location}). No judge read the findings, so this flatters them."
+        yield (
+            "Scoring: defects only" if method.score == "defects" else "Scoring: defects and optional remarks"
+        )
         yield f"In brackets: 95% intervals from {RESAMPLES:,} resamples of the cases, seed {method.seed}"
 
-    def _conclusion(self) -> Iterator[str]:
-        if any(case.case.rejected for case in self.scored):
+    def _conclusion_lines(self) -> Iterator[str]:
+        if any(scored.case.rejected for scored in self.scored):
             yield f"Findings that repeat a rejected label: {self.known_wrong}"
         if self.judging.calls:
             spent = priced(self.judging.tokens, self.judging.cost)
             yield f"Judging, in this run: {count(self.judging.calls, 'call')}, {spent}"
-        yield from (f"Not scored: {result.case.id}: {result.failure}" for result in self.unscored)
-        share = f"{len(self.scored)} of {count(len(self.scored) + len(self.unscored), 'case')} scored"
-        yield (
-            f"Incomplete: {share}; the figures leave out the rest."
-            if self.unscored
-            else f"Complete: {share}."
-        )
+        for result in self.unscored:
+            yield f"Not scored: {result.case.id}: {result.failure}"
+        total = len(self.scored) + len(self.unscored)
+        share = f"{len(self.scored)} of {count(total, 'case')} scored"
+        if self.unscored:
+            yield f"Incomplete: {share}; the figures leave out the rest."
+        else:
+            yield f"Complete: {share}."
 
 
-def _plain_group(group: Group) -> dict[str, Any]:
-    figures = {name: vars(figure) for name, figure in group.figures.items()}
+def _group_as_dict(group: GroupScore) -> dict[str, Any]:
+    figures = {name: asdict(figure) for name, figure in group.figures.items()}
     return {"cases": group.cases, **group.tally._asdict(), **figures}
 
 
-def _plain_case(case: Scored) -> dict[str, Any]:
-    def plain(remark: Remark) -> Mapping[str, Any]:
-        return remark.model_dump(exclude_none=True)
-
+def _case_as_dict(scored: ScoredCase) -> dict[str, Any]:
     return {
-        "matched": [{"finding": plain(finding), "label": plain(label)} for finding, label in case.matched],
-        "unmatched": [plain(finding) for finding in case.unmatched],
-        "missed": [plain(label) for label in case.missed],
-        **case.attempt.model_dump(include=set(SPENDING)),
+        "matched": [
+            {"finding": _remark_as_dict(finding), "label": _remark_as_dict(label)}
+            for finding, label in scored.matched
+        ],
+        "unmatched": [_remark_as_dict(finding) for finding in scored.unmatched],
+        "missed": [_remark_as_dict(label) for label in scored.missed],
+        **scored.attempt.model_dump(include=set(SPENDING)),
     }
 
 
-def _rates_table(groups: Sequence[tuple[str, Group]]) -> Iterator[str]:
-    rows = [
-        [
-            name,
-            str(group.cases),
-            f"{group.tally.right}/{group.tally.findings}",
-            f"{group.tally.found}/{group.tally.labels}",
-            *(_shown(group.figures[rate], ".1f", scale=100) for rate in _RATES),
-        ]
-        for name, group in groups
-    ]
-    return _table([["", "cases", "findings right", "labels found", *_RATES.values()], *rows])
+def _remark_as_dict(remark: Remark) -> dict[str, Any]:
+    return remark.model_dump(exclude_none=True)
 
 
-def _spending_table(groups: Sequence[tuple[str, Group]]) -> Iterator[str]:
-    rows = [
-        [name, *(_shown(group.figures[kind], form) for kind, form in _SPENDING_FORMATS.items())]
-        for name, group in groups
-    ]
-    return _table([["mean a case", "calls", "input tokens", "output tokens", "US dollars", "seconds"], *rows])
+def _rates_table(groups: Sequence[_NamedScore]) -> Iterator[str]:
+    rows = [["", "cases", "findings right", "labels found", *_RATE_HEADINGS.values()]]
+    for name, group in groups:
+        right = f"{group.tally.right}/{group.tally.findings}"
+        found = f"{group.tally.found}/{group.tally.labels}"
+        rates = [_format_figure(group.figures[rate], ".1f", scale=100) for rate in _RATE_HEADINGS]
+        rows.append([name, str(group.cases), right, found, *rates])
+    return _align_columns(rows)
 
 
-def _shown(figure: Figure, form: str, scale: int = 1) -> str:
+def _spending_table(groups: Sequence[_NamedScore]) -> Iterator[str]:
+    rows = [["mean a case", "calls", "input tokens", "output tokens", "US dollars", "seconds"]]
+    for name, group in groups:
+        means = [_format_figure(group.figures[kind], _SPENDING_FORMATS[kind]) for kind in SPENDING]
+        rows.append([name, *means])
+    return _align_columns(rows)
+
+
+def _format_figure(figure: Figure, spec: str, scale: int = 1) -> str:
     if figure.value is None:
         return "-"
-    ends = "-".join(format(end * scale, form) for end in figure.interval or ())
-    return format(figure.value * scale, form) + (f" ({ends})" if ends else "")
+    value = format(figure.value * scale, spec)
+    if figure.interval is None:
+        return value
+    low, high = figure.interval
+    return f"{value} ({low * scale:{spec}}-{high * scale:{spec}})"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def _align_columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    for row in rows:
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        yield "  ".join(cells).rstrip()

@@ -7,18 +7,21 @@ from statistics import fmean, quantiles
 from typing import NamedTuple, TypeVar
 
 from bot.evaluation.cases import Attempt, Case, Remark
-from bot.evaluation.matching import one_to_one
+from bot.evaluation.matching import Pair, one_to_one
 from bot.evaluation.runner import CaseResult
 from reviewers.findings.finding import SEVERITIES
 
 T = TypeVar("T")
 RESAMPLES = 1000
-SPENDING = ("calls", "input_tokens", "output_tokens", "cost", "seconds")
-_RATINGS = (*SEVERITIES, None)
+SPENDING = ("calls", "input_tokens", "output_tokens", "cost", "seconds")  # fields of `Attempt`
+_RATINGS = (*SEVERITIES, None)  # the most severe first, the unrated last
 
 
 class Tally(NamedTuple):
-    """Within one severity `right` and `found` can differ: a high finding may match a low label."""
+    """How many findings were right, and how many labels were found.
+
+    Within one severity `right` and `found` can differ: a high finding may match a low label.
+    """
 
     findings: int
     right: int
@@ -27,109 +30,151 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredCase:
     case: Case
     attempt: Attempt
-    matched: list[tuple[Remark, Remark]]
-    unmatched: list[Remark]
-    missed: list[Remark]
+    matched: list[tuple[Remark, Remark]]  # a finding and its label
+    unmatched: list[Remark]  # findings
+    missed: list[Remark]  # labels
     known_wrong: int  # unmatched findings that say what a rejected label says
 
     def tally(self, *severities: str | None) -> Tally:
-        def among(remarks: Sequence[Remark]) -> int:
-            return sum(remark.severity in severities for remark in remarks)
+        """Count the findings and the labels of these severities."""
 
-        right, found = among([f for f, _ in self.matched]), among([label for _, label in self.matched])
-        return Tally(right + among(self.unmatched), right, found + among(self.missed), found)
+        def count(remarks: Sequence[Remark]) -> int:
+            return len([remark for remark in remarks if remark.severity in severities])
+
+        right = count([finding for finding, _ in self.matched])
+        found = count([label for _, label in self.matched])
+        return Tally(
+            findings=right + count(self.unmatched),
+            right=right,
+            labels=found + count(self.missed),
+            found=found,
+        )
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A rate or a mean, with its 95% interval."""
+
     value: float | None  # None where it is undefined or was not reported
     interval: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupScore:
+    """The figures for all the cases, for one language or for one severity."""
+
     cases: int
     tally: Tally
     figures: dict[str, Figure]
 
 
-def score(result: CaseResult, *, defects_only: bool) -> Scored:
-    findings, labels = (
-        {at: remark for at, remark in enumerate(remarks) if remark.is_defect or not defects_only}
-        for remarks in (result.attempt.findings, result.case.valid)
+def score_case(result: CaseResult, *, defects_only: bool) -> ScoredCase:
+    """Match a case's findings with its valid labels one to one, the most severe first."""
+    findings = _remarks_to_score(result.attempt.findings, defects_only=defects_only)
+    labels = _remarks_to_score(result.case.valid, defects_only=defects_only)
+
+    def most_severe_first(pair: Pair) -> tuple[int, int, Pair]:
+        finding, label = pair
+        return _RATINGS.index(findings[finding].severity), _RATINGS.index(labels[label].severity), pair
+
+    usable = [(finding, label) for finding, label in result.pairs if finding in findings and label in labels]
+    matched = []
+    for finding, label in one_to_one(sorted(usable, key=most_severe_first)):
+        matched.append((findings.pop(finding), labels.pop(label)))
+
+    first_rejected_label = len(result.case.valid)
+    repeat_a_rejected_label = {finding for finding, label in result.pairs if label >= first_rejected_label}
+    return ScoredCase(
+        result.case,
+        result.attempt,
+        matched,
+        unmatched=list(findings.values()),
+        missed=list(labels.values()),
+        known_wrong=len(repeat_a_rejected_label & findings.keys()),
     )
-    usable = [(f, n) for f, n in result.pairs if f in findings and n in labels]
-    gravest_first = sorted(usable, key=lambda pair: (_rank(findings[pair[0]]), _rank(labels[pair[1]]), pair))
-    matched = [(findings.pop(f), labels.pop(n)) for f, n in one_to_one(gravest_first)]
-    wrong = {f for f, n in result.pairs if f in findings and n >= len(result.case.valid)}
-    return Scored(result.case, result.attempt, matched, [*findings.values()], [*labels.values()], len(wrong))
 
 
-def overall(scored: Sequence[Scored], seed: int) -> Group:
-    """Rates pool the cases' counts; spending is a mean a case."""
-    group = _rates([case.tally(*_RATINGS) for case in scored], seed)
-    spending = {name: _mean([getattr(case.attempt, name) for case in scored], seed) for name in SPENDING}
-    return Group(group.cases, group.tally, group.figures | spending)
+def score_overall(cases: Sequence[ScoredCase], seed: int) -> GroupScore:
+    """Score the cases together. Rates pool their counts; spending is a mean a case."""
+    rates = _score_rates([scored.tally(*_RATINGS) for scored in cases], seed)
+    spending = {name: _mean([getattr(scored.attempt, name) for scored in cases], seed) for name in SPENDING}
+    return GroupScore(rates.cases, rates.tally, rates.figures | spending)
 
 
-def by_language(scored: Sequence[Scored], seed: int) -> dict[str, Group]:
-    languages = sorted({case.case.language for case in scored})
-    return {name: overall([c for c in scored if c.case.language == name], seed) for name in languages}
+def score_by_language(cases: Sequence[ScoredCase], seed: int) -> dict[str, GroupScore]:
+    scores = {}
+    for language in sorted({scored.case.language for scored in cases}):
+        in_language = [scored for scored in cases if scored.case.language == language]
+        scores[language] = score_overall(in_language, seed)
+    return scores
 
 
-def by_severity(scored: Sequence[Scored], seed: int) -> dict[str, Group]:
-    """Precision is that of the findings of a severity; recall, that of the labels."""
-    tallies = {name or "unrated": [case.tally(name) for case in scored] for name in _RATINGS}
-    return {name: _rates(rows, seed) for name, rows in tallies.items() if any(map(any, rows))}
+def score_by_severity(cases: Sequence[ScoredCase], seed: int) -> dict[str, GroupScore]:
+    """Score each severity that occurs. Precision is that of its findings; recall, that of its labels."""
+    scores = {}
+    for severity in _RATINGS:
+        tallies = [scored.tally(severity) for scored in cases]
+        if any(tally.findings or tally.labels for tally in tallies):
+            scores[severity or "unrated"] = _score_rates(tallies, seed)
+    return scores
 
 
-def _rank(remark: Remark) -> int:
-    return _RATINGS.index(remark.severity)
+def _remarks_to_score(remarks: Sequence[Remark], *, defects_only: bool) -> dict[int, Remark]:
+    return {index: remark for index, remark in enumerate(remarks) if remark.is_defect or not defects_only}
 
 
-def _rates(tallies: Sequence[Tally], seed: int) -> Group:
-    draws = [_rates_of(_total(drawn)) for drawn in _resamples(tallies, seed)]
-    figures = {
-        name: Figure(value, _interval([rate for draw in draws if (rate := draw[name]) is not None]))
-        for name, value in _rates_of(_total(tallies)).items()
-    }
-    return Group(len(tallies), _total(tallies), figures)
+def _score_rates(tallies: Sequence[Tally], seed: int) -> GroupScore:
+    total = _sum_tallies(tallies)
+    resampled = [_rates(_sum_tallies(sample)) for sample in _resample(tallies, seed)]
+    figures = {}
+    for name, value in _rates(total).items():
+        figures[name] = Figure(value, _interval([rates[name] for rates in resampled]))
+    return GroupScore(len(tallies), total, figures)
 
 
-def _total(tallies: Sequence[Tally]) -> Tally:
-    return Tally(*map(sum, zip(Tally(0, 0, 0, 0), *tallies, strict=True)))
+def _sum_tallies(tallies: Sequence[Tally]) -> Tally:
+    columns = zip(Tally(0, 0, 0, 0), *tallies, strict=True)
+    return Tally(*map(sum, columns))
 
 
-def _rates_of(tally: Tally) -> dict[str, float | None]:
+def _rates(tally: Tally) -> dict[str, float | None]:
     precision = tally.right / tally.findings if tally.findings else None
     recall = tally.found / tally.labels if tally.labels else None
-    if precision and recall:
-        f1: float | None = 2 * precision * recall / (precision + recall)
-    else:  # either at zero makes it zero, whatever the other would be
-        f1 = 0.0 if recall == 0 or precision == 0 else None
-    return {"precision": precision, "recall": recall, "f1": f1}
+    return {"precision": precision, "recall": recall, "f1": _f1(precision, recall)}
+
+
+def _f1(precision: float | None, recall: float | None) -> float | None:
+    if precision == 0 or recall == 0:  # either at zero makes it zero, whatever the other would be
+        return 0.0
+    if precision is None or recall is None:
+        return None
+    return 2 * precision * recall / (precision + recall)
 
 
 def _mean(values: Sequence[float | None], seed: int) -> Figure:
-    """A mean of only the cases that report a figure would pass for the mean of all."""
+    """The mean, if every case reports a value: a mean of only some would pass for the mean of all."""
     known = [value for value in values if value is not None]
     if not known or len(known) < len(values):
         return Figure(None, None)
-    return Figure(fmean(known), _interval([fmean(drawn) for drawn in _resamples(known, seed)]))
+    resampled = [fmean(sample) for sample in _resample(known, seed)]
+    return Figure(fmean(known), _interval(resampled))
 
 
-def _resamples(cases: Sequence[T], seed: int) -> list[list[T]]:
-    """Whole cases are drawn, since the findings of one change are not independent."""
-    draw = random.Random(seed)
-    return [draw.choices(cases, k=len(cases)) for _ in range(RESAMPLES)] if len(cases) > 1 else []
+def _resample(cases: Sequence[T], seed: int) -> list[list[T]]:
+    """Draw bootstrap samples of whole cases, since the findings of one change are not independent."""
+    if len(cases) < 2:
+        return []
+    generator = random.Random(seed)
+    return [generator.choices(cases, k=len(cases)) for _ in range(RESAMPLES)]
 
 
-def _interval(draws: Sequence[float]) -> tuple[float, float] | None:
-    """The middle 95%."""
-    if len(draws) < 2:
+def _interval(values: Sequence[float | None]) -> tuple[float, float] | None:
+    """The middle 95% of the values that are defined."""
+    defined = [value for value in values if value is not None]
+    if len(defined) < 2:
         return None
-    cuts = quantiles(draws, n=40, method="inclusive")
+    cuts = quantiles(defined, n=40, method="inclusive")
     return cuts[0], cuts[-1]

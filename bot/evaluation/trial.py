@@ -1,4 +1,4 @@
-"""Reviewing a past change under the settings on trial. Nothing is remembered, reused or posted."""
+"""Reviewing a past change under the settings on trial. Nothing is cached, reused or posted."""
 
 from argparse import Namespace
 from dataclasses import asdict, dataclass, replace
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import reviewers
-from bot.evaluation.cases import read_bytes
+from bot.evaluation.input_files import read_bytes
 from reviewers.base.config import Config, Depth
 from reviewers.base.digest import digest
 from reviewers.git.history import commit_with
@@ -24,15 +24,18 @@ from reviewers.rules.parse import parse_rules
 
 @dataclass(frozen=True)
 class Trial:
+    """The settings that `eval` or `replay` tries out, and reviews made with them."""
+
     config: Config
     models: Models | None
     depth: Depth | None = None
     rules: bytes | None = None  # stands in for each repository's own rules file
 
     @classmethod
-    def of(cls, arguments: Namespace, config: Config, models: Models | None) -> Self:
-        rules = read_bytes(arguments.rules) if arguments.rules else None
-        if rules is not None:
+    def from_arguments(cls, arguments: Namespace, config: Config, models: Models | None) -> Self:
+        rules = None
+        if arguments.rules:
+            rules = read_bytes(arguments.rules)
             parse_rules(str(arguments.rules), rules)  # fail once, and under the file's own name
         return cls(config, models, arguments.depth, rules)
 
@@ -40,8 +43,9 @@ class Trial:
     def settings(self) -> dict[str, Any]:
         """Everything but the change that shapes a result."""
         models = (self.models.capable, self.models.fast) if self.models else ()
+        names = dict.fromkeys(model.name for model in models)
         return {
-            "model": " + ".join(dict.fromkeys(model.name for model in models)) or "none",
+            "model": " + ".join(names) or "none",
             "depth": self.depth,
             "rules": None if self.rules is None else digest(self.rules),
             "limits": asdict(self.config.limits),
@@ -50,18 +54,26 @@ class Trial:
         }
 
     def prepare(self, repository: Repository, scope: Range, description: str) -> PreparedReview:
-        """Blocks."""
-        beneath = None
+        """Load a change, with the rules on trial in place of its base's. Blocks on git."""
+        fallback_rules = None
         if self.rules is not None and scope.base:
-            files = dict.fromkeys(RULES_FILES) | {RULES_FILES[0]: self.rules}
-            scope = replace(scope, base=commit_with(Snapshot(repository, scope.base), files))
+            files: dict[str, bytes | None] = dict.fromkeys(RULES_FILES)  # None removes a file
+            files[RULES_FILES[0]] = self.rules
+            base = commit_with(Snapshot(repository, scope.base), files)
+            scope = replace(scope, base=base)
         elif self.rules is not None:  # a first commit has no base to put them on, nor rules of its own
-            beneath = parse_rules(RULES_FILES[0], self.rules)
+            fallback_rules = parse_rules(RULES_FILES[0], self.rules)
         return prepare(
-            repository, scope, self.config, organisation=beneath, depth=self.depth, description=description
+            repository,
+            scope,
+            self.config,
+            organisation=fallback_rules,
+            depth=self.depth,
+            description=description,
         )
 
     async def review(self, prepared: PreparedReview, *, confirmed: bool) -> Report:
+        """Review a change. With `confirmed`, the gate does not hold it."""
         report = await review(prepared, self.models)
         if report.status == "needs_confirmation" and confirmed:
             return await review(prepared, self.models, confirm=report.quote.token)
@@ -70,6 +82,9 @@ class Trial:
 
 @cache
 def _engine_digest() -> str:
-    """A version number would miss the edits to prompts and code that evaluation exists to measure."""
+    """A digest of the engine's code and prompts.
+
+    A version number would miss the very edits that evaluation exists to measure.
+    """
     files = sorted(Path(reviewers.__file__).parent.rglob("*"))
     return digest([file.read_bytes() for file in files if file.suffix in (".py", ".md", ".toml")])

@@ -1,3 +1,5 @@
+"""`linepin review`, on local changes."""
+
 import os
 
 import pytest
@@ -8,7 +10,7 @@ FLAWED = "a = 1\nb = 2  # BUG high: Wrong number\n"
 AS_JSON = ("review", "--format", "json")
 
 
-def chosen(ran):
+def paths_in_scope(ran):
     return {file["path"] for file in ran.json["files"] if file["outcome"] != "excluded"}
 
 
@@ -19,14 +21,15 @@ def test_the_command_reviews_a_repository_that_has_a_bot_and_an_env_file(process
 
     assert (ran.status, ran.err, ran.json["status"], ran.json["confirm_token"]) == (1, "", "complete", None)
     [found] = ran.json["findings"]
-    place = {"path": "a.py", "side": "RIGHT", "start_line": 2, "line": 2}
+    location = {"path": "a.py", "side": "RIGHT", "start_line": 2, "line": 2}
     words = {"severity": "high", "title": "Wrong number", "body": "It goes wrong.", "origin": "model"}
-    assert found.items() >= (place | words).items()
+    assert found.items() >= (location | words).items()
     assert ran.json["files"] == [
         {"path": "a.lock", "outcome": "skipped", "reason": "lock file"},
         {"path": "a.py", "outcome": "reviewed", "reason": "read"},
     ]
-    assert ran.json["usage"]["calls"] == 2 and ran.json["usage"]["total_tokens"] > 0
+    assert ran.json["usage"]["calls"] == 2
+    assert ran.json["usage"]["total_tokens"] > 0
 
 
 def test_a_closed_pipe_is_no_crash_and_no_verdict(process):
@@ -48,9 +51,12 @@ def test_fail_on_decides_the_exit_status_and_a_second_run_is_free(linepin, check
 def test_an_incomplete_review_says_so_in_every_format(linepin, checkout, model):
     checkout.write({"a.py": FLAWED})
     model.script = lambda request: "Looks fine."
-    text, plain, sarif = (linepin("review", "--format", form) for form in ("text", "json", "sarif"))
+    text = linepin("review", "--format", "text")
+    plain = linepin("review", "--format", "json")
+    sarif = linepin("review", "--format", "sarif")
     assert (text.status, plain.status, sarif.status) == (4, 4, 4)
-    assert "Incomplete: 0 of 1 file" in text.out and "in prose" in text.out
+    assert "Incomplete: 0 of 1 file" in text.out
+    assert "in prose" in text.out
     assert plain.json["status"] == "incomplete"
     assert sarif.json["runs"][0]["invocations"][0]["executionSuccessful"] is False
 
@@ -59,19 +65,23 @@ def test_a_crash_is_not_mistaken_for_findings(linepin, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/linepin.db").write_text("not a database" * 100)
     ran = linepin("review")
-    assert ran.status in (2, 4) and "not a database" in ran.err
+    assert ran.status in (2, 4)
+    assert "not a database" in ran.err
 
 
 def test_a_large_change_waits_for_a_token_that_an_edit_makes_stale(linepin, checkout, model):
     checkout.write({f"f{n}.txt": f"{n}\n" for n in range(41)})
     gated = linepin(*AS_JSON)
-    token, text = gated.json["confirm_token"], linepin("review").out
+    token = gated.json["confirm_token"]
+    text = linepin("review").out
     assert (gated.status, gated.json["status"], len(gated.json["files"])) == (3, "needs_confirmation", 41)
-    assert "41 files (limit 40)" in text and f"--confirm {token}" in text
+    assert "41 files (limit 40)" in text
+    assert f"--confirm {token}" in text
 
     checkout.write({"f0.txt": "edited\n"})
     stale = linepin("review", "--confirm", token)
-    assert (stale.status, model.requests) == (3, []) and "out of date" in stale.err
+    assert (stale.status, model.requests) == (3, [])
+    assert "out of date" in stale.err
     checkout.write({"f0.txt": "0\n"})
     assert linepin(*AS_JSON, "--confirm", f"`{token.upper()}`").json["status"] == "complete"
 
@@ -89,8 +99,10 @@ def test_text_shows_the_code_and_keeps_hostile_text_inert(linepin, checkout, mod
     hostile = finding("[red]a.txt", "wipe", title="[link=x]t[/] :smile:", body="\x1b]0;x\x07 voilà\u00a0!")
     model.script = reviewing(lambda request: [hostile, finish()])
     out = linepin("review").out
-    assert "[red]a.txt:1 [high] [link=x]t[/] :smile:" in out and "1 │ wipe = '\\x1b[2J'" in out
-    assert "\x1b" not in out and "voilà !" in out
+    assert "[red]a.txt:1 [high] [link=x]t[/] :smile:" in out
+    assert "1 │ wipe = '\\x1b[2J'" in out
+    assert "\x1b" not in out
+    assert "voilà !" in out
 
 
 def test_sarif_places_added_and_removed_code(linepin, checkout, model):
@@ -105,7 +117,8 @@ def test_sarif_places_added_and_removed_code(linepin, checkout, model):
         "artifactLocation": {"uri": "a%20b.py"},
         "region": {"startLine": 2, "endLine": 2},
     }
-    assert r"\[a\](b)" in added["message"]["text"] and "removed line 1" in removed["message"]["text"]
+    assert r"\[a\](b)" in added["message"]["text"]
+    assert "removed line 1" in removed["message"]["text"]
 
 
 def test_a_name_that_is_not_utf_8_survives_storage_and_every_format(linepin, checkout, model):
@@ -120,21 +133,24 @@ def test_paths_are_read_as_people_type_them(linepin, checkout, monkeypatch):
     checkout.commit({"same.py": "a = 1\n"})
     checkout.write(dict.fromkeys(["a.py", "b.py", "-c.py", "src/d.py"], "b = 1\n"))
     checkout.git("add", ".")
-    assert chosen(linepin(*AS_JSON, "a.py", "--staged", "b.py")) == {"a.py", "b.py"}
-    assert chosen(linepin(*AS_JSON, "a.py", "--staged", "--", "-c.py")) == {"a.py", "-c.py"}
-    assert chosen(linepin(*AS_JSON, "./src/", str(checkout.path / "a.py"), "same.py")) == {"a.py", "src/d.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "a.py", "--staged", "b.py")) == {"a.py", "b.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "a.py", "--staged", "--", "-c.py")) == {"a.py", "-c.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "./src/", str(checkout.path / "a.py"), "same.py")) == {
+        "a.py",
+        "src/d.py",
+    }
     monkeypatch.chdir("src")
-    assert chosen(linepin(*AS_JSON, ".", "../b.py")) == {"src/d.py", "b.py"}
-    assert chosen(linepin(*AS_JSON, "*.py")) == {"src/d.py"}
+    assert paths_in_scope(linepin(*AS_JSON, ".", "../b.py")) == {"src/d.py", "b.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "*.py")) == {"src/d.py"}
 
 
 def test_commits_and_ranges_are_chosen_by_flags(linepin, checkout):
     first = checkout.commit({"a.py": "a = 1\n"})
     checkout.commit({"b.py": "b = 1\n"})
     checkout.commit({"c.py": "c = 1\n"})
-    assert chosen(linepin(*AS_JSON, "--commit", "HEAD~1")) == {"b.py"}
-    assert chosen(linepin(*AS_JSON, "--base", first)) == {"b.py", "c.py"}
-    assert chosen(linepin(*AS_JSON, "--base", first, "--head", "HEAD^")) == {"b.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "--commit", "HEAD~1")) == {"b.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "--base", first)) == {"b.py", "c.py"}
+    assert paths_in_scope(linepin(*AS_JSON, "--base", first, "--head", "HEAD^")) == {"b.py"}
     assert "there is no change" in linepin("review").out
 
 
@@ -156,11 +172,13 @@ def test_commits_and_ranges_are_chosen_by_flags(linepin, checkout):
 def test_bad_usage_exits_2_with_its_cause(linepin, checkout, arguments, cause):
     checkout.commit({})
     ran = linepin("review", *arguments)
-    assert (ran.status, ran.out) == (2, "") and cause in ran.err
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err
 
 
 def test_outside_a_repository_it_says_so(linepin, tmp_path, monkeypatch, environment):
     environment(GIT_CEILING_DIRECTORIES=tmp_path.parent)
     monkeypatch.chdir(tmp_path)
     ran = linepin("review")
-    assert ran.status == 2 and "not a git repository" in ran.err
+    assert ran.status == 2
+    assert "not a git repository" in ran.err

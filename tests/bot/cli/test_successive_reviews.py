@@ -1,3 +1,5 @@
+"""What one `linepin review` process leaves for the next."""
+
 import json
 import subprocess
 
@@ -32,4 +34,5 @@ def test_invalid_rules_are_bad_usage(checkout):
 
     done = linepin(checkout)
 
-    assert (done.returncode, f"{RULES}, line 3: `gate.files`" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert f"{RULES}, line 3: `gate.files`" in done.stderr

@@ -1,3 +1,5 @@
+"""A scripted judge, and files for `eval` and `replay` to read."""
+
 import json
 import re
 
@@ -6,23 +8,26 @@ import pytest
 from tests.fakes.model import call, diligent
 
 
-def judging(request):
+def judge_by_first_word(request):
     """A judge for whom two remarks are the same when their notes begin with the same word."""
     if "match" not in request.tools:
         return diligent(request)
-    findings, references = (
-        re.findall(r'^[FR](\d+) .*? "(\w+)', request.section(tag), re.MULTILINE)
-        for tag in ("findings", "references")
-    )
-    pairs = [
-        {"finding": f, "reference": r} for f, said in findings for r, meant in references if said == meant
-    ]
+    pairs = []
+    for finding, said in first_words(request.section("findings")):
+        for reference, meant in first_words(request.section("references")):
+            if said == meant:
+                pairs.append({"finding": finding, "reference": reference})
     return [call("match", pairs=pairs)]
+
+
+def first_words(section):
+    """Each remark's number, and the first word of its note."""
+    return re.findall(r'^[FR](\d+) .*? "(\w+)', section, re.MULTILINE)
 
 
 @pytest.fixture
 def judge(model):
-    model.script = judging
+    model.script = judge_by_first_word
     return model
 
 

@@ -1,9 +1,11 @@
+"""`linepin eval`, from a cases file to a scorecard."""
+
 import shlex
 import subprocess
 
 import pytest
 
-from bot.evaluation.folder import open_folder
+from bot.evaluation.folder import open_output_folder
 from tests.fakes.model import Raw, call
 
 JUDGE = "compatible:judge"
@@ -24,20 +26,33 @@ def cases(checkout):
         remark(2, "naming could be better", category="Maintainability and Readability"),
         remark(3, "leak of a handle", severity="medium"),
     ]
-    common = {"repo": "acme/checkout", "valid": valid}
-    return [
-        common
-        | {"id": "one", "language": "Python", "base": first, "head": second, "rejected": [remark(3, "race")]},
-        common
-        | {"id": "two", "language": "Go", "base": second, "head": third, "valid": [remark(1, "x", "b.go")]},
-    ]
+    python_case = {
+        "id": "one",
+        "repo": "acme/checkout",
+        "language": "Python",
+        "base": first,
+        "head": second,
+        "valid": valid,
+        "rejected": [remark(3, "race")],
+    }
+    go_case = {
+        "id": "two",
+        "repo": "acme/checkout",
+        "language": "Go",
+        "base": second,
+        "head": third,
+        "valid": [remark(1, "x", "b.go")],
+    }
+    return [python_case, go_case]
 
 
 @pytest.fixture
 def evaluate(linepin, judge, cases, saved, tmp_path):
     def run(*more, cases=cases, judge=JUDGE, form="json"):
-        places = ("--repos", str(tmp_path), "--out", str(tmp_path / "out"))
-        return linepin("eval", saved("cases.json", cases), *places, "--judge", judge, "--format", form, *more)
+        folders = ("--repos", str(tmp_path), "--out", str(tmp_path / "out"))
+        return linepin(
+            "eval", saved("cases.json", cases), *folders, "--judge", judge, "--format", form, *more
+        )
 
     return run
 
@@ -53,7 +68,8 @@ def judge_requests(model):
 def test_real_reviews_are_scored_past_the_gate_and_never_see_a_label(evaluate, judge, environment):
     environment(LINEPIN_GATE_LINES=0)
     ran = evaluate("--jobs", "2")
-    card, reviews = ran.json, [request for request in judge.requests if request.model != "judge"]
+    card = ran.json
+    reviews = [request for request in judge.requests if request.model != "judge"]
 
     assert (ran.status, card["status"]) == (0, "complete")
     assert counts(card["overall"]) == (2, 3, 2, 4)
@@ -84,12 +100,14 @@ def test_a_finished_run_is_rescored_without_a_call_and_refuses_other_settings(
     assert evaluate().json["overall"] == first["overall"]
     assert evaluate("--findings", str(tmp_path / "out/findings.json")).json["overall"] == first["overall"]
     assert counts(evaluate("--score", "defects").json["overall"]) == (1, 2, 1, 3)
-    by_place = evaluate(judge="none", form="text").out
-    assert "location only" in by_place and "3/3" in by_place
+    by_location = evaluate(judge="none", form="text").out
+    assert "location only" in by_location
+    assert "3/3" in by_location
     others = {"depth": "quick", "model": "compatible:other", "rules": saved("rules.yml", "language: French")}
     for name, value in others.items():
         refused = evaluate(f"--{name}", value)
-        assert refused.status == 2 and f"other settings ({name}" in refused.err
+        assert refused.status == 2
+        assert f"other settings ({name}" in refused.err
     assert judge.requests == []
 
     evaluate(judge="compatible:second-judge")
@@ -102,13 +120,15 @@ def test_a_case_whose_commits_changed_is_reviewed_again(evaluate, cases):
 
 
 def test_an_incomplete_review_is_not_scored_and_alone_is_tried_again(evaluate, judge):
-    behaved = judge.script
-    judge.script = lambda request: Raw({}, 400) if "b.go" in request.diffs else behaved(request)
+    working_script = judge.script
+    judge.script = lambda request: Raw({}, 400) if "b.go" in request.diffs else working_script(request)
     ran = evaluate(form="text")
     assert ran.status == 4
-    assert "Not scored: two: the review is incomplete" in ran.out and "1 of 2 cases scored" in ran.out
+    assert "Not scored: two: the review is incomplete" in ran.out
+    assert "1 of 2 cases scored" in ran.out
 
-    judge.script, judge.requests = behaved, []
+    judge.script = working_script
+    judge.requests.clear()
     assert evaluate().status == 0
     assert [list(request.diffs) for request in judge.requests] == [["b.go"]]
 
@@ -116,12 +136,14 @@ def test_an_incomplete_review_is_not_scored_and_alone_is_tried_again(evaluate, j
 @pytest.mark.parametrize("answer", ["They match.", [call("match", pairs=[{"finding": 9, "reference": 1}])]])
 def test_a_failed_judgement_is_shown_and_not_kept(evaluate, judge, saved, answer):
     findings = saved("found.json", {"one": [remark(1, "overflow")], "two": []})
-    behaved, judge.script = judge.script, lambda request: answer
+    working_script = judge.script
+    judge.script = lambda request: answer
     ran = evaluate("--findings", findings)
-    assert ran.status == 4 and ran.json["unscored"]["one"].startswith("the judge failed")
+    assert ran.status == 4
+    assert ran.json["unscored"]["one"].startswith("the judge failed")
     assert counts(ran.json["overall"]) == (0, 0, 0, 1)
 
-    judge.script = behaved
+    judge.script = working_script
     assert counts(evaluate("--findings", findings).json["overall"]) == (1, 1, 1, 4)
 
 
@@ -146,7 +168,9 @@ def test_a_rules_file_on_trial_replaces_the_repository_s_own(evaluate, judge, sa
     evaluate("--rules", saved("try.yml", "instructions: Mind the new rule.\nignore: b.go"), judge="none")
 
     sent = "".join(request.text for request in judge.requests)
-    assert "new rule" in sent and "old rule" not in sent and "package b" not in sent
+    assert "new rule" in sent
+    assert "old rule" not in sent
+    assert "package b" not in sent
     assert checkout.git("count-objects") == objects
 
 
@@ -191,7 +215,8 @@ CASE = {"id": "one", "repo": "checkout", "base": "HEAD~", "head": "HEAD", "valid
 )
 def test_a_bad_cases_file_is_refused_with_its_fault(linepin, saved, content, message):
     ran = linepin("eval", saved("cases.json", content), "--judge", "none")
-    assert ran.status == 2 and message in ran.err
+    assert ran.status == 2
+    assert message in ran.err
 
 
 def test_bad_usage_is_refused_before_any_call(evaluate, judge, saved, tmp_path):
@@ -200,7 +225,7 @@ def test_bad_usage_is_refused_before_any_call(evaluate, judge, saved, tmp_path):
     assert "one.failed" in evaluate("--findings", saved("f.json", {"one": {"findings": [], "failed": 1}})).err
     assert "bad.yml, line 1" in evaluate("--rules", saved("bad.yml", "dept: quick")).err
     assert "not an evaluation's" in evaluate("--out", str(tmp_path)).err
-    with open_folder(tmp_path / "out"):
+    with open_output_folder(tmp_path / "out"):
         assert "another evaluation" in evaluate().err
     assert judge.requests == []
 
@@ -208,4 +233,6 @@ def test_bad_usage_is_refused_before_any_call(evaluate, judge, saved, tmp_path):
 def test_one_key_never_goes_to_two_providers(evaluate, judge, environment):
     environment(LINEPIN_MODEL="", LINEPIN_MODEL_KEY="k")
     ran = evaluate("--model", "openai:gpt-4.1")
-    assert ran.status == 2 and "two providers" in ran.err and judge.requests == []
+    assert ran.status == 2
+    assert "two providers" in ran.err
+    assert judge.requests == []

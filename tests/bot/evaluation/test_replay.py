@@ -1,3 +1,5 @@
+"""`linepin replay`, on a branch with merges and squashes."""
+
 import pytest
 
 from tests.fakes.model import Raw
@@ -15,12 +17,14 @@ def history(checkout, environment):
     meanwhile = checkout.commit({"c.py": "c = 1\n"})
     checkout.git("merge", "-q", "--no-ff", "-m", "Merge the \x1b[31mtopic", "topic")
     merge = checkout.git("rev-parse", "HEAD")
-    return [checkout.commit({"big.py": "x = 1\n" * 9 + "y = 1  # BUG low: name\n"}), merge, meanwhile, root]
+    squash = checkout.commit({"big.py": "x = 1\n" * 9 + "y = 1  # BUG low: name\n"})
+    return [squash, merge, meanwhile, root]
 
 
 def test_each_first_parent_change_is_reviewed_whole_and_the_gate_holds(linepin, model, history):
     ran = linepin("replay", "--last", "9", "--format", "json")
-    (large, merge, *_), totals = ran.json["changes"], ran.json["totals"]
+    large, merge, *_ = ran.json["changes"]
+    totals = ran.json["totals"]
 
     assert ran.status == 0
     assert [change["commit"] for change in ran.json["changes"]] == history
@@ -35,7 +39,8 @@ def test_each_first_parent_change_is_reviewed_whole_and_the_gate_holds(linepin, 
 def test_large_changes_are_reviewed_on_request(linepin, model, history):
     out = linepin("replay", "--last", "2", "--large").out
     assert "The gate would have asked: 10 changed lines" in out
-    assert "1 defect, 1 optional remark." in out and "\x1b" not in out
+    assert "1 defect, 1 optional remark." in out
+    assert "\x1b" not in out
 
 
 def test_an_estimate_calls_no_model_and_follows_the_rules_on_trial(linepin, model, history, saved):
@@ -55,7 +60,9 @@ def test_failed_changes_are_never_counted_as_reviewed(linepin, model, checkout):
     ran = linepin("replay", "--last", "2")
 
     assert ran.status == 4
-    assert "unknown key `dept`" in ran.out and "0 reviewed" in ran.out and "2 changes failed" in ran.out
+    assert "unknown key `dept`" in ran.out
+    assert "0 reviewed" in ran.out
+    assert "2 changes failed" in ran.out
 
 
 def test_bad_usage_names_its_cause(linepin):

@@ -1,0 +1,9 @@
+"""The exit codes of every command. They are public: see docs/cli.md."""
+
+DONE = 0
+FINDINGS = 1  # an open finding is at least as severe as --fail-on
+BAD_USAGE = 2
+NEEDS_CONFIRMATION = 3
+INCOMPLETE = 4
+INTERRUPTED = 130  # as a shell reports SIGINT
+PIPE_CLOSED = 141  # as a shell reports SIGPIPE
