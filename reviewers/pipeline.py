@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import Event, Listener, PhaseStarted
-from reviewers.checks.run import Checked, run_checks
+from reviewers.checks.run import CheckSummary, run_checks
 from reviewers.findings.finding import Dropped, Finding
 from reviewers.graph.graph import Graph
 from reviewers.graph.impact import Impact, impact_plan
@@ -16,7 +16,7 @@ from reviewers.llm.model import Models, Usage
 from reviewers.prepare import PreparedReview
 from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
 from reviewers.review.fanout import StaticAnalysis, fan_out
-from reviewers.review.located import locate
+from reviewers.review.finding_excerpts import locate
 from reviewers.review.outcomes import file_outcomes, report_status, summarise
 from reviewers.review.preflight import divide_ceiling, estimate_work
 from reviewers.review.recording import Recorder
@@ -73,7 +73,7 @@ class _ChecksStage:
     """What was learned without a model."""
 
     graph: Graph
-    checks: Checked
+    checks: CheckSummary
     impacts: tuple[Impact, ...]
     tracker: Tracker
 

@@ -6,7 +6,7 @@ import uuid
 from argparse import Namespace
 from pathlib import Path
 
-from bot.cli import INCOMPLETE
+from bot.cli.exit_codes import INCOMPLETE
 from bot.cli.pull import despite_outage, mention_missing_check
 from bot.cli.token_services import TokenSettings, token_run
 from bot.settings.engine import load

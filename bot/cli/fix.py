@@ -5,9 +5,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.cli import INCOMPLETE
+from bot.cli.exit_codes import INCOMPLETE, NEEDS_CONFIRMATION
 from bot.cli.local import Reviewed, reviewed
-from bot.cli.review import NEEDS_CONFIRMATION
 from bot.store.serialization import decode, encode
 from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped

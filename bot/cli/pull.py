@@ -9,10 +9,10 @@ from argparse import Namespace
 from collections.abc import Awaitable
 from dataclasses import replace
 
-from bot.cli import INCOMPLETE
 from bot.cli.arguments import ensure_sound_scope
+from bot.cli.conclusion import conclude
+from bot.cli.exit_codes import INCOMPLETE
 from bot.cli.progress import live_line, narrating
-from bot.cli.review import conclude
 from bot.cli.token_services import TokenRun, TokenSettings, token_run
 from bot.settings.engine import load
 from handlers.action import review_now

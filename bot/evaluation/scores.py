@@ -114,7 +114,7 @@ def score_by_language(cases: Sequence[ScoredCase], seed: int) -> dict[str, Group
 
 def score_by_severity(cases: Sequence[ScoredCase], seed: int) -> dict[str, GroupScore]:
     """Score each severity that occurs. Precision is that of its findings; recall, that of its labels."""
-    scores = {}
+    scores: dict[str, GroupScore] = {}
     for severity in _RATINGS:
         tallies = [scored.tally(severity) for scored in cases]
         if any(tally.findings or tally.labels for tally in tallies):

@@ -4,7 +4,7 @@ import asyncio
 
 from reviewers.agent.events import PhaseStarted
 from reviewers.review import recording
-from reviewers.review.located import locate
+from reviewers.review.finding_excerpts import locate
 from tests.bot.panel.records import a_finding
 
 
