@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack
 
-from bot.panel.mount import panel_routes
 from bot.server import jobs
+from bot.server.panel_routes import panel_routes
 from bot.server.web import listen, serve_on, web_app
 from bot.server.webhook import Webhook
 from bot.server.worker import Worker, exit_on_signals

@@ -14,8 +14,8 @@ from reviewers.change.change import Change
 from reviewers.checks.results import ChangedLines, CheckResult, Hint, make_finding
 from reviewers.git.diff import FileDiff
 from reviewers.graph.graph import Graph
-from reviewers.graph.parsing import first_line, parses
-from reviewers.graph.source import SourceFile
+from reviewers.graph.syntax.parsing import first_line, parses
+from reviewers.graph.syntax.source import SourceFile
 
 _BROKEN_ON_PURPOSE = re.compile(
     r"(?i)(^|/)_*(fixtures?|test_?data|samples?|snapshots?|templates?|stubs?|cases|[\w-]*fail\w*)_*/"

@@ -7,7 +7,7 @@ from reviewers.base.secrets import MASK
 from reviewers.base.text import split_lines
 from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
-from reviewers.graph.parsing import parses
+from reviewers.graph.syntax.parsing import parses
 
 _UNDECODABLE = "\N{REPLACEMENT CHARACTER}"
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from reviewers.base.text import squeeze
 from reviewers.change.change import Change
 from reviewers.git.diff import FileDiff
-from reviewers.graph.facts import Symbol
 from reviewers.graph.languages import language_of
-from reviewers.graph.scopes import Scopes
-from reviewers.graph.source import SourceFile
+from reviewers.graph.lookup.scopes import Scopes
+from reviewers.graph.symbols import Symbol
+from reviewers.graph.syntax.source import SourceFile
 
 _RENAME_SIMILARITY = 0.7  # the share of its words that a renamed definition keeps
 _MAX_RENAME_PAIRS = 2500
@@ -32,12 +32,12 @@ class Edit:
         return not self.new or self.new.name != self.old.name
 
     @property
-    def sought(self) -> Symbol:
+    def at_risk(self) -> Symbol:
         """The version whose users are at risk: the old one if its name is gone, else the new."""
         return self.new if self.new and not self.vanished else self.old
 
 
-class Loss(NamedTuple):
+class LostName(NamedTuple):
     """A top-level name that a file no longer defines, imports or exports."""
 
     file: FileDiff
@@ -49,13 +49,13 @@ class Comparison(NamedTuple):
     """What a whole change does to the base's definitions."""
 
     edits: dict[str, list[Edit]]  # by path, for reviewable files
-    losses: list[Loss]  # in generated files too: their users are as easily forgotten
+    losses: list[LostName]  # in generated files too: their users are as easily forgotten
     moved: list[FileDiff]  # source files that are removed or renamed
 
 
 def compare(change: Change, base: Scopes, head: Scopes) -> Comparison:
     edits: dict[str, list[Edit]] = {}
-    losses: list[Loss] = []
+    losses: list[LostName] = []
     for file in change.files:
         if not file.in_scope or file.skipped not in (None, "generated") or file.status == "added":
             continue
@@ -80,7 +80,7 @@ def _is_moved_source(file: FileDiff) -> bool:
     )
 
 
-def _find_losses(file: FileDiff, before: SourceFile, after: SourceFile | None) -> list[Loss]:
+def _find_losses(file: FileDiff, before: SourceFile, after: SourceFile | None) -> list[LostName]:
     bound: set[str] = set()
     exported: set[str] = set()
     if after:
@@ -94,7 +94,7 @@ def _find_losses(file: FileDiff, before: SourceFile, after: SourceFile | None) -
         kept = exported if before.exports(line) else bound
         if name not in kept:
             lost.setdefault(name, line)
-    return [Loss(file, name, line) for name, line in lost.items()]
+    return [LostName(file, name, line) for name, line in lost.items()]
 
 
 def _top_level_bindings(source: SourceFile) -> Iterator[tuple[str, int]]:

@@ -9,12 +9,12 @@ from reviewers.base.filetypes import is_test, kind_by_name
 from reviewers.change.change import Change
 from reviewers.git.diff import FileDiff
 from reviewers.graph.edits import Comparison, Edit, compare
-from reviewers.graph.facts import SELF, Definition, Reference, Symbol, Use
-from reviewers.graph.languages import extensions_to_search, kindred_extensions, language_of
-from reviewers.graph.layout import module_word, nearest_first, stem
+from reviewers.graph.file_index import module_word, nearest_first, stem
+from reviewers.graph.languages import extensions_to_search, family_extensions, language_of
+from reviewers.graph.lookup.scopes import Scopes
 from reviewers.graph.lookup.word_index import WordIndex
-from reviewers.graph.scopes import Scopes
-from reviewers.graph.source import SourceFile
+from reviewers.graph.symbols import SELF, Definition, Reference, Symbol, Use
+from reviewers.graph.syntax.source import SourceFile
 
 _MAX_FILES_MATCHED_BY_NAME = 3
 _MAX_FILES_SKIMMED = 200
@@ -77,7 +77,7 @@ class Graph:
 
         The nearest come first, and vendored and generated ones last.
         """
-        hits = self.words.find(word, kindred_extensions(near), declared=declared)
+        hits = self.words.find(word, family_extensions(near), declared=declared)
         paths = nearest_first({hit.path for hit in hits}, near)
         return sorted(paths, key=lambda path: bool(kind_by_name(path)))
 
@@ -86,7 +86,7 @@ class Graph:
         paths = self.mentioning(word, defined_in)[:_MAX_FILES_SKIMMED]
         if len(paths) > limit:
             clue = owner or module_word(defined_in)
-            paths.sort(key=lambda path: path != defined_in and clue not in self.head.layout.text(path))
+            paths.sort(key=lambda path: path != defined_in and clue not in self.head.files.text(path))
         return self.sources(paths, limit)
 
     # Definitions and references

@@ -9,8 +9,8 @@ from reviewers.base.filetypes import is_test
 from reviewers.base.text import squeeze
 from reviewers.graph.edits import Edit
 from reviewers.graph.graph import Graph
-from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.likelihood import likely_references
+from reviewers.graph.languages import family_extensions
+from reviewers.graph.likely_matches import likely_references
 
 _MAX_IMPACTS = 30
 _MAX_CHECKS = 2  # for one symbol
@@ -78,7 +78,7 @@ def impact_plan(graph: Graph) -> tuple[Impact, ...]:
 
 
 def _is_mentioned_elsewhere(graph: Graph, edit: Edit) -> bool:
-    hits = graph.words.find(edit.old.called_as, kindred_extensions(edit.file.path))
+    hits = graph.words.find(edit.old.called_as, family_extensions(edit.file.path))
     own_definitions = 0 if edit.vanished else 1
     return len(hits) > own_definitions
 
@@ -91,7 +91,7 @@ def _assess(graph: Graph, edit: Edit, reasons: list[_RiskReason]) -> _ScoredImpa
     """Find an edit's users and score it. None if it puts nothing at risk."""
     if not reasons and not _may_have_many_callers(graph, edit):
         return None
-    references = likely_references(graph, edit.sought)
+    references = likely_references(graph, edit.at_risk)
     sure_users = {reference.use.path for reference in references if reference.sure}
     if len(sure_users) >= _MANY_FILES:
         reasons = [*reasons, _MANY_CALLERS]

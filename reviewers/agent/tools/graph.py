@@ -8,9 +8,18 @@ from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import Tool, ToolError
 from reviewers.base.filetypes import is_test
 from reviewers.base.text import count, numbered, printable, shorten
-from reviewers.graph.facts import Symbol, caveat
-from reviewers.graph.source import SourceFile
-from reviewers.graph.walks import Step, callees, callers, chain, dependents, find_symbols, mentions, spread
+from reviewers.graph.symbols import Symbol, name_only_note
+from reviewers.graph.syntax.source import SourceFile
+from reviewers.graph.traversal import (
+    CallStep,
+    call_chain,
+    call_tree,
+    callees,
+    callers,
+    find_importers,
+    find_mentions,
+    find_symbols,
+)
 
 _MAX_ROWS = 40
 _MAX_CODE_LINES = 150
@@ -70,9 +79,11 @@ class FindReferences(Tool[AgentState]):
     def run(self, state: AgentState) -> str:
         sure_by_line = self._resolved_uses(state)
         if not sure_by_line:  # fall back on the name as mere text
-            mentioned = islice(mentions(state.graph, self.name), _MAX_ROWS + 1)
+            mentioned = islice(find_mentions(state.graph, self.name), _MAX_ROWS + 1)
             sure_by_line = dict.fromkeys(mentioned, False)
-        rows = (_code_row(state, path, line, caveat(sure)) for (path, line), sure in sure_by_line.items())
+        rows = (
+            _code_row(state, path, line, name_only_note(sure)) for (path, line), sure in sure_by_line.items()
+        )
         return _listing(rows, if_empty="No uses.")
 
     def _resolved_uses(self, state: AgentState) -> dict[tuple[str, int], bool]:
@@ -94,7 +105,7 @@ class TraceCallers(Tool[AgentState]):
     name: str
 
     def run(self, state: AgentState) -> str:
-        rows = _trace(state, self.name, lambda symbol: spread(state.graph, symbol, callers, _TRACE_DEPTH))
+        rows = _trace(state, self.name, lambda symbol: call_tree(state.graph, symbol, callers, _TRACE_DEPTH))
         return _listing(rows, if_empty="No callers.")
 
 
@@ -106,7 +117,7 @@ class TraceCallees(Tool[AgentState]):
     name: str
 
     def run(self, state: AgentState) -> str:
-        rows = _trace(state, self.name, lambda symbol: spread(state.graph, symbol, callees, _TRACE_DEPTH))
+        rows = _trace(state, self.name, lambda symbol: call_tree(state.graph, symbol, callees, _TRACE_DEPTH))
         return _listing(rows, if_empty="It calls nothing that the repository defines.")
 
 
@@ -120,7 +131,7 @@ class TraceChain(Tool[AgentState]):
 
     def run(self, state: AgentState) -> str:
         goals = _definitions(state, self.to)
-        rows = _trace(state, self.name, lambda symbol: chain(state.graph, symbol, goals))
+        rows = _trace(state, self.name, lambda symbol: call_chain(state.graph, symbol, goals))
         return _listing(
             rows, if_empty="No chain was found within a few calls; one through dynamic dispatch may exist."
         )
@@ -134,9 +145,9 @@ class BlastRadius(Tool[AgentState]):
     name: str
 
     def run(self, state: AgentState) -> str:
-        steps_by_file: dict[str, list[Step]] = {}
+        steps_by_file: dict[str, list[CallStep]] = {}
         for symbol in _definitions(state, self.name):
-            for step in spread(state.graph, symbol, callers, _BLAST_RADIUS_DEPTH):
+            for step in call_tree(state.graph, symbol, callers, _BLAST_RADIUS_DEPTH):
                 steps_by_file.setdefault(step.path, []).append(step)
         nearest_steps = [min(steps, key=lambda step: step.depth) for steps in steps_by_file.values()]
         nearest_steps.sort(key=lambda step: (step.depth, is_test(step.path)))
@@ -144,12 +155,14 @@ class BlastRadius(Tool[AgentState]):
         return _listing(rows, if_empty="Nothing uses it.")
 
     @staticmethod
-    def _file_row(state: AgentState, nearest: Step, uses: int) -> str:
+    def _file_row(state: AgentState, nearest: CallStep, uses: int) -> str:
         labels = ["indirect" if nearest.depth else "direct"]
         if is_test(nearest.path):
             labels.append("test")
         labels.append(count(uses, "use"))
-        return _code_row(state, nearest.path, nearest.line, f" ({', '.join(labels)}){caveat(nearest.sure)}")
+        return _code_row(
+            state, nearest.path, nearest.line, f" ({', '.join(labels)}){name_only_note(nearest.sure)}"
+        )
 
 
 class FileDependencies(Tool[AgentState]):
@@ -161,7 +174,9 @@ class FileDependencies(Tool[AgentState]):
 
     def run(self, state: AgentState) -> str:
         source = _parsed_source(state, self.path)
-        importer_rows = (_code_row(state, path, line) for path, line in dependents(state.graph, source.path))
+        importer_rows = (
+            _code_row(state, path, line) for path, line in find_importers(state.graph, source.path)
+        )
         imports = _listing(self._import_rows(state, source), if_empty="nothing")
         importers = _listing(importer_rows, if_empty="nothing")
         return f"Imports:\n{imports}\nImported by:\n{importers}"
@@ -196,12 +211,14 @@ def _parsed_source(state: AgentState, given_path: str) -> SourceFile:
     raise ToolError("That is not a source file that can be parsed. Read or search it instead.")
 
 
-def _trace(state: AgentState, name: str, walk: Callable[[Symbol], Iterable[Step]]) -> Iterator[str]:
+def _trace(state: AgentState, name: str, walk: Callable[[Symbol], Iterable[CallStep]]) -> Iterator[str]:
     """A row for each step of a walk from each symbol of that name, indented by its depth."""
     for symbol in _definitions(state, name):
         for step in walk(symbol):
             title = f" {step.symbol.title}" if step.symbol else ""
-            yield "  " * step.depth + _code_row(state, step.path, step.line, title + caveat(step.sure))
+            yield "  " * step.depth + _code_row(
+                state, step.path, step.line, title + name_only_note(step.sure)
+            )
 
 
 def _code_row(state: AgentState, path: str, line: int, note: str = "") -> str:

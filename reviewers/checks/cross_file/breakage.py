@@ -8,10 +8,10 @@ from reviewers.change.change import Change
 from reviewers.checks.results import ChangedLines, CheckResult, Hint, make_finding
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import Side
-from reviewers.graph.facts import Symbol, Use, is_compound
 from reviewers.graph.graph import Graph
-from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.source import SourceFile
+from reviewers.graph.languages import family_extensions
+from reviewers.graph.symbols import Symbol, Use, is_compound
+from reviewers.graph.syntax.source import SourceFile
 
 _MAX_USES_IN_FINDING = 20
 _MAX_USES_IN_HINT = 5
@@ -85,5 +85,5 @@ def is_qualified_by_unique_type(graph: Graph, source: SourceFile, use: Use, memb
         return False
     if source.imported_as(member.owner) or not is_compound(member.name):  # it may be a library's
         return False
-    declarations = graph.words.find(member.owner, kindred_extensions(member.path), declared=True)
+    declarations = graph.words.find(member.owner, family_extensions(member.path), declared=True)
     return {match.path for match in declarations} == {member.path}

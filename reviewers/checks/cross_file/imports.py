@@ -9,13 +9,13 @@ from reviewers.base.text import printable
 from reviewers.checks.cross_file.breakage import Breakage, BrokenUse, Cause
 from reviewers.checks.results import CheckResult, Hint, make_finding
 from reviewers.git.diff import FileDiff
-from reviewers.graph.absence import may_be_built, verdict_on
-from reviewers.graph.facts import EVERYTHING, Import
+from reviewers.graph.file_index import join, module_word, stem
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import language_of
-from reviewers.graph.layout import join, module_word, stem
-from reviewers.graph.scopes import Home
-from reviewers.graph.source import SourceFile
+from reviewers.graph.lookup.missing import availability_of, may_be_built
+from reviewers.graph.lookup.scopes import NameOrigin
+from reviewers.graph.symbols import EVERYTHING, Import
+from reviewers.graph.syntax.source import SourceFile
 
 _MAX_FILES = 100  # for one module
 _MAY_EXPORT_DEFAULT = re.compile(rb"\bdefault\b(?!:)|\bexports\b|\bexport ?=")
@@ -94,7 +94,7 @@ def _check_imported_name(graph: Graph, source: SourceFile, item: Import) -> Iter
     module = graph.head.locate(source, item.module)[0]
     if stem(module) == "__init__":  # the name may be a submodule that has no Python file
         submodule = join(posixpath.dirname(module), item.name)
-        if graph.head.layout.is_folder(submodule) or may_be_built(graph.head, f"{submodule}.py"):
+        if graph.head.files.is_folder(submodule) or may_be_built(graph.head, f"{submodule}.py"):
             return
 
     title = f"`{item.name}` is imported, but `{printable(module)}` does not provide it"
@@ -147,7 +147,7 @@ def _module_lacks_name(graph: Graph, source: SourceFile, item: Import) -> bool:
     files = graph.head.locate(source, item.module)
     if not files or graph.head.submodule(source, item):
         return False
-    return verdict_on(graph.head, Home(files, item.name, imported=True)) == "absent"
+    return availability_of(graph.head, NameOrigin(files, item.name, imported=True)) == "absent"
 
 
 def _added_to_manifest(graph: Graph, word: str) -> bool:

@@ -17,13 +17,13 @@ from reviewers.checks.cross_file.breakage import (
 from reviewers.checks.cross_file.imports import check_new_imports, lost_default_export, lost_module
 from reviewers.checks.results import CheckResult
 from reviewers.git.diff import FileDiff, Row
-from reviewers.graph.absence import verdict_on
-from reviewers.graph.declarations import declared_in
-from reviewers.graph.edits import Edit, Loss
-from reviewers.graph.facts import EVERYTHING, Symbol, Use, is_compound
+from reviewers.graph.edits import Edit, LostName
 from reviewers.graph.graph import Graph
-from reviewers.graph.scopes import Home, Scopes, is_shadowed
-from reviewers.graph.source import SourceFile
+from reviewers.graph.lookup.declarations import declared_in
+from reviewers.graph.lookup.missing import availability_of
+from reviewers.graph.lookup.scopes import NameOrigin, Scopes, is_shadowed
+from reviewers.graph.symbols import EVERYTHING, Symbol, Use, is_compound
+from reviewers.graph.syntax.source import SourceFile
 
 _MAX_FILES = 60  # for one name
 _MAX_ROWS = 5000  # searched for what generated a name
@@ -95,7 +95,7 @@ def _cause(file: FileDiff, name: str, line: int, edit: Edit | None) -> Cause:
     return Cause(file.path, line, "LEFT", f"`{name}` is {what} but still used", _ADVICE.format(name))
 
 
-def _cause_in_generator(change: Change, loss: Loss) -> Cause | None:
+def _cause_in_generator(change: Change, loss: LostName) -> Cause | None:
     """Blame the changed line most like the lost name, since a generated file has no lines to pin to."""
 
     def similarity(candidate: tuple[FileDiff, Row]) -> tuple[int, bool]:
@@ -117,7 +117,7 @@ def _cause_in_generator(change: Change, loss: Loss) -> Cause | None:
     )
 
 
-def _broken_uses_by_scope(graph: Graph, loss: Loss) -> Iterator[BrokenUse]:
+def _broken_uses_by_scope(graph: Graph, loss: LostName) -> Iterator[BrokenUse]:
     """Yield the uses that resolved through the changed file in the base, and resolve to nothing now."""
     for source in graph.users_of(loss.name, loss.file.old_path, _MAX_FILES):
         for use in source.uses(loss.name):
@@ -128,24 +128,24 @@ def _broken_uses_by_scope(graph: Graph, loss: Loss) -> Iterator[BrokenUse]:
                 yield from _check_use(graph, source, use)
 
 
-def _resolved_through(graph: Graph, loss: Loss, source: SourceFile, use: Use) -> bool:
+def _resolved_through(graph: Graph, loss: LostName, source: SourceFile, use: Use) -> bool:
     """Whether, in the base, the use reached a definition by way of the file that lost the name."""
-    home = graph.base.home(source, use)
+    home = graph.base.origin_of(source, use)
     if not home:
         return False
     paths = [loss.file.old_path if path == loss.file.path else path for path in home.paths]
-    visited = (found.path for found, _ in graph.base.trail(paths, home.name))
+    visited = (found.path for found, _ in graph.base.follow_reexports(paths, home.name))
     return loss.file.old_path in visited and bool(graph.base.lookup(paths, home.name))
 
 
 def _check_use(graph: Graph, source: SourceFile, use: Use) -> Iterator[BrokenUse]:
     """Yield the use as broken, unless something provides its name after the change."""
-    home = graph.head.home(source, use)
+    home = graph.head.origin_of(source, use)
     if not home or (not home.paths and use.name in source.language.builtins):
         return
     if not home.imported and (source.language.scope == "program" or graph.head.resolve(source, use)):
         return
-    verdict = verdict_on(graph.head, home)
+    verdict = availability_of(graph.head, home)
     if verdict == "provided":
         return
     if verdict == "foreign" and is_compound(use.name) and not _adds_wildcard_import(graph, home):
@@ -154,13 +154,13 @@ def _check_use(graph: Graph, source: SourceFile, use: Use) -> Iterator[BrokenUse
     yield BrokenUse(use.path, use.line, sure=verdict == "absent" and not doubtful)
 
 
-def _adds_wildcard_import(graph: Graph, home: Home) -> bool:
+def _adds_wildcard_import(graph: Graph, home: NameOrigin) -> bool:
     return bool(_wildcard_imports(graph.head, home) - _wildcard_imports(graph.base, home))
 
 
-def _wildcard_imports(scopes: Scopes, home: Home) -> set[str]:
+def _wildcard_imports(scopes: Scopes, home: NameOrigin) -> set[str]:
     modules: set[str] = set()
-    for source, _ in scopes.trail(home.paths, home.name):
+    for source, _ in scopes.follow_reexports(home.paths, home.name):
         modules.update(item.module for item in source.imports if item.name == EVERYTHING)
     return modules
 
@@ -220,7 +220,7 @@ def _may_define(graph: Graph, source: SourceFile, name: str) -> bool:
 
 def _surely_refers_to(graph: Graph, use: Use, old: Symbol, *, retired: bool) -> bool:
     source = graph.head.source(use.path)
-    if not source or source.may_conjure(use.name):
+    if not source or source.may_define_dynamically(use.name):
         return False
     if not old.owner:
         return retired and not use.qualifier
@@ -235,7 +235,7 @@ def _surely_refers_to(graph: Graph, use: Use, old: Symbol, *, retired: bool) -> 
     else:
         return False
     owner_source = graph.head.source(owner_path)
-    if not owner_source or owner != old.owner or owner_source.may_conjure(use.name):
+    if not owner_source or owner != old.owner or owner_source.may_define_dynamically(use.name):
         return False
     return retired or any(_inherits_nothing(owner_source, symbol) for symbol in owner_source.named(owner))
 

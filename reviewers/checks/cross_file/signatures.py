@@ -12,11 +12,11 @@ from reviewers.checks.cross_file.breakage import (
 )
 from reviewers.checks.results import CheckResult
 from reviewers.git.snapshot import Snapshot
-from reviewers.graph.calls import RECEIVER, misfit
-from reviewers.graph.facts import Reference, Symbol, Use
 from reviewers.graph.graph import Graph
-from reviewers.graph.likelihood import likely_references
-from reviewers.graph.source import SourceFile
+from reviewers.graph.likely_matches import likely_references
+from reviewers.graph.symbols import Reference, Symbol, Use
+from reviewers.graph.syntax.calls import RECEIVER, argument_mismatch
+from reviewers.graph.syntax.source import SourceFile
 
 _MAX_FILES = 60  # for one function
 # Any decorator but these may supply or swallow arguments.
@@ -30,7 +30,7 @@ def check_signatures(graph: Graph) -> Iterator[CheckResult]:
     reporter = BreakageReporter(graph.change, "signatures")
     for edit in graph.edits:
         old = edit.old
-        new = edit.sought
+        new = edit.at_risk
         if old.parameters is None or new.parameters in (None, old.parameters):
             continue
         source = graph.head.source(new.path)
@@ -115,7 +115,7 @@ def _describe_mismatch(source: SourceFile, function: Symbol, use: Use) -> str | 
         takes_keywords = any(parameter.variadic or not parameter.positional for parameter in parameters)
         if not takes_keywords:
             return None  # the keywords become one hash
-    return misfit(parameters, arguments, extra_allowed=source.language.arity == "at least")
+    return argument_mismatch(parameters, arguments, extra_allowed=source.language.arity == "at least")
 
 
 def _declares_receiver(source: SourceFile, function: Symbol) -> bool:

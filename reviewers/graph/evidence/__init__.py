@@ -76,7 +76,7 @@ def _candidates(graph: Graph, plan: Sequence[Impact], diff: FileDiff, share_toke
     two_thirds_of_share = share_tokens * 2 // (3 * _TOKENS_PER_LINE)
     yield from surroundings.enclosing_functions(chunk, budget_lines=two_thirds_of_share)
 
-    edited = {edit.old.title: edit.sought for edit in chunk.edits}
+    edited = {edit.old.title: edit.at_risk for edit in chunk.edits}
     risky = [edited[impact.symbol] for impact in plan if impact.path == diff.path and impact.symbol in edited]
     changed = [symbol for symbol in edited.values() if symbol.kind != "type"][:_MAX_CHANGED_SYMBOLS]
     used_definitions = definitions.definitions_of(chunk, chunk.uses)  # one iterator, drawn on three times

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from reviewers.git.diff import FileDiff
 from reviewers.graph.edits import Edit
-from reviewers.graph.facts import Symbol, Use
 from reviewers.graph.graph import Graph
+from reviewers.graph.symbols import Symbol, Use
 
 T = TypeVar("T")
 _MAX_LINES_READ = 400

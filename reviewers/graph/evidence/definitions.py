@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from reviewers.graph.evidence.chunk import ChunkView, Snippet
-from reviewers.graph.facts import CONSTRUCTORS, EXPRESSION, Definition, Symbol, Use, caveat
 from reviewers.graph.graph import Graph
-from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.likelihood import likely_definitions
-from reviewers.graph.source import SourceFile
+from reviewers.graph.languages import family_extensions
+from reviewers.graph.likely_matches import likely_definitions
+from reviewers.graph.symbols import CONSTRUCTORS, EXPRESSION, Definition, Symbol, Use, name_only_note
+from reviewers.graph.syntax.source import SourceFile
 
 # A longer definition is not shown whole.
 _MAX_FUNCTION_LINES = 60
@@ -32,7 +32,7 @@ def definitions_of(chunk: ChunkView, uses: list[Use], *, match_by_name: bool = T
         is_new = symbol.path == chunk.path and {symbol.start, symbol.end} <= chunk.added_lines
         if symbol not in seen and not is_new and chunk.graph.may_show(symbol.path):
             seen.add(symbol)
-            yield from _excerpt(chunk, symbol, use, f"definition of {symbol.title}{caveat(sure)}")
+            yield from _excerpt(chunk, symbol, use, f"definition of {symbol.title}{name_only_note(sure)}")
 
 
 def _find_definitions(
@@ -50,7 +50,7 @@ def _find_definitions(
             unresolved.append(use)
 
     unresolved = unresolved[:_MAX_MATCHED_BY_NAME]
-    graph.words.expect((use.name for use in unresolved), kindred_extensions(source.path), declared=True)
+    graph.words.expect((use.name for use in unresolved), family_extensions(source.path), declared=True)
     for use in unresolved:
         enclosing = source.symbols_at(use.line)
         matches = [match for match in likely_definitions(graph, source, use) if match.symbol not in enclosing]
@@ -77,7 +77,9 @@ def overridden_methods(chunk: ChunkView) -> Iterator[Snippet]:
         use = Use(chunk.path, method.name, method.line, role="reads", qualifier=EXPRESSION)
         for symbol, _ in chunk.graph.definitions(source, use):
             if symbol.owner in bases:
-                yield from _excerpt(chunk, symbol, use, f"overridden {symbol.title}{caveat(sure=False)}")
+                yield from _excerpt(
+                    chunk, symbol, use, f"overridden {symbol.title}{name_only_note(sure=False)}"
+                )
                 break
 
 

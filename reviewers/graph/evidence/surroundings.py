@@ -13,8 +13,8 @@ from reviewers.graph.evidence.chunk import (
     Snippet,
     interleave,
 )
-from reviewers.graph.facts import SELF, Symbol, Use
-from reviewers.graph.source import SourceFile
+from reviewers.graph.symbols import SELF, Symbol, Use
+from reviewers.graph.syntax.source import SourceFile
 
 # Lines on each side of a change.
 _CLOSE = 12

@@ -7,9 +7,9 @@ from itertools import islice
 from reviewers.base.filetypes import is_prose, is_test
 from reviewers.git.diff import FileDiff
 from reviewers.graph.evidence.chunk import ChunkView, Snippet, interleave
-from reviewers.graph.facts import Reference, Symbol, Use, caveat, is_compound
-from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.likelihood import likely_references
+from reviewers.graph.languages import family_extensions
+from reviewers.graph.likely_matches import likely_references
+from reviewers.graph.symbols import Reference, Symbol, Use, is_compound, name_only_note
 
 _SHORT_CALLER_LINES = 20
 _MAX_WORDS = 40
@@ -43,7 +43,7 @@ def _call_sites_of(chunk: ChunkView, symbol: Symbol, *, only_tests: bool) -> Ite
 def _call_site(chunk: ChunkView, reference: Reference) -> Snippet:
     """Show a short caller whole, and otherwise the lines around the use."""
     use = reference.use
-    why = f"{_verb_for(use)} {use.name}{caveat(reference.sure)}"
+    why = f"{_verb_for(use)} {use.name}{name_only_note(reference.sure)}"
     source = chunk.graph.head.source(use.path)
     caller = source.function_at(use.line) if source else None
     if caller and len(caller.lines) <= _SHORT_CALLER_LINES:
@@ -67,7 +67,7 @@ def word_matches(chunk: ChunkView) -> Iterator[Snippet]:
     if chunk.source or is_prose(chunk.path):
         return
     words = _compound_words_in(chunk.diff)[:_MAX_WORDS]
-    extensions = kindred_extensions(chunk.path)
+    extensions = family_extensions(chunk.path)
     chunk.graph.words.expect(words, extensions)
     hits_by_word = []
     for word in words:
@@ -76,7 +76,9 @@ def word_matches(chunk: ChunkView) -> Iterator[Snippet]:
             hits_by_word.append([(word, hit) for hit in hits])
     for word, hit in islice(interleave(hits_by_word), _MAX_WORD_MATCHES):
         if hit.path != chunk.path or hit.line not in chunk.added_lines:
-            yield chunk.snippet(hit.path, hit.line - 3, hit.line + 5, f"mentions {word}{caveat(sure=False)}")
+            yield chunk.snippet(
+                hit.path, hit.line - 3, hit.line + 5, f"mentions {word}{name_only_note(sure=False)}"
+            )
 
 
 def _compound_words_in(diff: FileDiff) -> list[str]:

@@ -41,7 +41,7 @@ def language_of(path: str) -> Language | None:
     return _BY_EXTENSION.get(extension_of(path))
 
 
-def kindred_extensions(path: str) -> tuple[str, ...]:
+def family_extensions(path: str) -> tuple[str, ...]:
     """The extensions of the files that can use this file's symbols. Without a grammar, only its own."""
     if language := language_of(path):
         return _EXTENSIONS_BY_FAMILY[language.family]
@@ -50,4 +50,4 @@ def kindred_extensions(path: str) -> tuple[str, ...]:
 
 def extensions_to_search(paths: Iterable[str]) -> set[str]:
     """The extensions of the files that can use any of these files' symbols."""
-    return {extension for path in paths for extension in kindred_extensions(path)}
+    return {extension for path in paths for extension in family_extensions(path)}

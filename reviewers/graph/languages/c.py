@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import Import
+from reviewers.graph.file_index import FileIndex, join
 from reviewers.graph.languages.language import Language, field_text
-from reviewers.graph.layout import FileIndex, join
+from reviewers.graph.symbols import Import
 
 _C_QUERY = """
 (function_declarator declarator: (identifier) @name) @function

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import EVERYTHING, Import
+from reviewers.graph.file_index import FileIndex, join
 from reviewers.graph.languages.language import Language, field_text, word_set
-from reviewers.graph.layout import FileIndex, join
+from reviewers.graph.symbols import EVERYTHING, Import
 
 _QUERY = """
 (function_declaration name: (_) @name) @function

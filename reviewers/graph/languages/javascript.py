@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import EVERYTHING, Import
+from reviewers.graph.file_index import FileIndex, join
 from reviewers.graph.languages.language import Language, field_text, text_of, word_set
-from reviewers.graph.layout import FileIndex, join
+from reviewers.graph.symbols import EVERYTHING, Import
 
 _SHARED_QUERY = """
 (function_declaration name: (_) @name) @function

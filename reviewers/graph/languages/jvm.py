@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import EVERYTHING, Import
+from reviewers.graph.file_index import FileIndex
 from reviewers.graph.languages.language import Language, import_from_path, text_of, word_set
-from reviewers.graph.layout import FileIndex
+from reviewers.graph.symbols import EVERYTHING, Import
 
 _JAVA_QUERY = """
 (method_declaration name: (_) @name) @function

@@ -6,8 +6,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import EVERYTHING, Import
-from reviewers.graph.layout import FileIndex
+from reviewers.graph.file_index import FileIndex
+from reviewers.graph.symbols import EVERYTHING, Import
 
 _MATCHES_NOTHING = r"(?!)"
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import Import
+from reviewers.graph.file_index import FileIndex
 from reviewers.graph.languages.language import Language, field_text, import_from_path, text_of
-from reviewers.graph.layout import FileIndex
+from reviewers.graph.symbols import Import
 
 _QUERY = """
 (function_definition name: (_) @name) @function

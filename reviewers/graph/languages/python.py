@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import EVERYTHING, Import
+from reviewers.graph.file_index import FileIndex, join
 from reviewers.graph.languages.language import Language, field_text, text_of
-from reviewers.graph.layout import FileIndex, join
+from reviewers.graph.symbols import EVERYTHING, Import
 
 _QUERY = """
 (function_definition name: (_) @name) @function

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import Import
+from reviewers.graph.file_index import FileIndex, join
 from reviewers.graph.languages.language import Language, text_of
-from reviewers.graph.layout import FileIndex, join
+from reviewers.graph.symbols import Import
 
 _QUERY = """
 (method name: (_) @name) @function

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reviewers.graph.facts import Import
+from reviewers.graph.file_index import FileIndex, join, stem
 from reviewers.graph.languages.language import Language, field_text, import_from_path, text_of, word_set
-from reviewers.graph.layout import FileIndex, join, stem
+from reviewers.graph.symbols import Import
 
 _QUERY = """
 (function_item name: (_) @name) @function

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reviewers.git.snapshot import SearchHit, Snapshot
-from reviewers.graph.declarations import BEFORE_DECLARED_NAME
 from reviewers.graph.languages import extension_of
+from reviewers.graph.lookup.declarations import BEFORE_DECLARED_NAME
 
 _MAX_LETTERS_PER_SEARCH = 14_000  # a compiled pattern has a size limit
 _BEFORE_MENTION = r"(?<![\w$])"

@@ -5,9 +5,9 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from reviewers.graph.calls import read_arguments
-from reviewers.graph.facts import EXPRESSION, Arguments
 from reviewers.graph.languages.language import Language, text_of, word_set
+from reviewers.graph.symbols import EXPRESSION, Arguments
+from reviewers.graph.syntax.calls import read_arguments
 
 # Node types and field names, across all the grammars.
 _IDENTIFIER = re.compile(r"identifier(_pattern)?$|^(name|constant)$")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from reviewers.graph.calls import read_parameters
-from reviewers.graph.facts import ByteOffsets, Import, Parameter, Symbol
 from reviewers.graph.languages.language import Language, text_of
-from reviewers.graph.parsing import Captures, first_line, last_line, run_query
+from reviewers.graph.symbols import ByteOffsets, Import, Parameter, Symbol
+from reviewers.graph.syntax.calls import read_parameters
+from reviewers.graph.syntax.parsing import Captures, first_line, last_line, run_query
 
 _DEFINITION_KINDS = ("function", "type", "value", "extension", "closure")
 _FUNCTION_VALUES = ("arrow_function", "function_expression")

@@ -13,7 +13,7 @@ import pytest
 import uvicorn
 from starlette.applications import Starlette
 
-from bot.panel.mount import panel_routes
+from bot.server.panel_routes import panel_routes
 from bot.settings.server import ServerSettings
 from bot.store.database import open_database
 from bot.store.runs import SqlRunLog

@@ -4,7 +4,7 @@ import pytest
 
 from reviewers.graph.evidence import gather_evidence
 from reviewers.graph.impact import impact_plan
-from reviewers.graph.parsing import parses
+from reviewers.graph.syntax.parsing import parses
 from tests.reviewers.graph.samples import PROJECTS
 
 every_language = pytest.mark.parametrize("language", PROJECTS)

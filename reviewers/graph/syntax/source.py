@@ -11,12 +11,12 @@ from cachetools import LRUCache
 from tree_sitter import Node
 
 from reviewers.git.snapshot import SYMLINK, Snapshot
-from reviewers.graph.facts import Import, Symbol, Use
 from reviewers.graph.languages import language_of
 from reviewers.graph.languages.language import Language, text_of
-from reviewers.graph.parsing import first_line, parse
+from reviewers.graph.symbols import Import, Symbol, Use
 from reviewers.graph.syntax.identifiers import arguments_of, is_identifier, qualifier_of, role_of
 from reviewers.graph.syntax.outline import read_outline
+from reviewers.graph.syntax.parsing import first_line, parse
 
 _CACHED_BYTES = 4_000_000  # of source; its trees take some 25 times that
 _CACHE_ENTRY_BYTES = 200  # what even an empty file counts for
@@ -60,7 +60,7 @@ class SourceFile:
         """The outermost function that contains a line."""
         return next((symbol for symbol in self.symbols_at(line) if symbol.kind == "function"), None)
 
-    def may_conjure(self, name: str) -> bool:
+    def may_define_dynamically(self, name: str) -> bool:
         """Whether the file may define a name dynamically, in a way that no parser sees."""
         return self._may_define_anything or (self._may_define_mentioned and self.mentions(name))
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from reviewers.base.text import count
-from reviewers.graph.facts import Arguments, Parameter
 from reviewers.graph.languages.language import Language, field_text, text_of
+from reviewers.graph.symbols import Arguments, Parameter
 
 RECEIVER = "self"  # the name given to a `self`, `cls` or `this` parameter
 
@@ -84,7 +84,7 @@ def _list_items(node: Node) -> list[Node]:
     return [item for item in node.named_children if not item.is_extra and item.type not in _UNCOUNTED]
 
 
-def misfit(parameters: Sequence[Parameter], call: Arguments, *, extra_allowed: bool) -> str | None:
+def argument_mismatch(parameters: Sequence[Parameter], call: Arguments, *, extra_allowed: bool) -> str | None:
     """Say why a call cannot bind to these parameters, or return None if it can."""
     slots = [parameter for parameter in parameters if parameter.positional and not parameter.variadic]
     variadics = [parameter for parameter in parameters if parameter.variadic]

@@ -5,10 +5,10 @@ from itertools import islice
 from posixpath import dirname
 
 from reviewers.base.filetypes import is_marked_generated
-from reviewers.graph.facts import SELF, Definition, Reference, Symbol, Use, is_compound
 from reviewers.graph.graph import Graph
-from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.source import SourceFile
+from reviewers.graph.languages import family_extensions
+from reviewers.graph.symbols import SELF, Definition, Reference, Symbol, Use, is_compound
+from reviewers.graph.syntax.source import SourceFile
 
 # A name is rare if at most so many files declare it, or mention it.
 _RARELY_DECLARED_FILES = 4
@@ -39,7 +39,7 @@ def likely_definitions(graph: Graph, source: SourceFile, use: Use) -> list[Defin
 def _is_rare(graph: Graph, symbol: Symbol, *, declared: bool) -> bool:
     if not is_compound(symbol.called_as):
         return False
-    hits = graph.words.find(symbol.called_as, kindred_extensions(symbol.path), declared=declared)
+    hits = graph.words.find(symbol.called_as, family_extensions(symbol.path), declared=declared)
     max_files = _RARELY_DECLARED_FILES if declared else _RARELY_MENTIONED_FILES
     return len({hit.path for hit in hits}) <= max_files
 

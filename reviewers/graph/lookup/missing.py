@@ -6,18 +6,18 @@ from typing import Literal
 
 from reviewers.base.filetypes import is_prose
 from reviewers.git.snapshot import Snapshot
-from reviewers.graph.facts import EVERYTHING
+from reviewers.graph.file_index import stem
 from reviewers.graph.languages import language_of
-from reviewers.graph.layout import stem
-from reviewers.graph.scopes import FEW_FILES, Home, Scopes
-from reviewers.graph.source import SourceFile
+from reviewers.graph.lookup.scopes import FEW_FILES, NameOrigin, Scopes
+from reviewers.graph.symbols import EVERYTHING
+from reviewers.graph.syntax.source import SourceFile
 
 # "foreign": absent, unless a wildcard import from outside the repository brings it.
 Availability = Literal["provided", "absent", "foreign", "unknown"]
 _MAX_FILES = 200
 
 
-def verdict_on(scopes: Scopes, origin: Home) -> Availability:
+def availability_of(scopes: Scopes, origin: NameOrigin) -> Availability:
     """Decide whether the files that must provide a name do so.
 
     Only wildcard imports are followed. An import by name counts as providing it, since that import is
@@ -26,7 +26,7 @@ def verdict_on(scopes: Scopes, origin: Home) -> Availability:
     name = origin.name
     queue = list(origin.paths)
     if len(queue) > FEW_FILES:  # a file that lacks the word cannot define it
-        queue = [path for path in queue if name in scopes.layout.text(path)]
+        queue = [path for path in queue if name in scopes.files.text(path)]
 
     availability: Availability = "absent"
     for index, path in enumerate(queue):  # it grows as we go
@@ -39,7 +39,7 @@ def verdict_on(scopes: Scopes, origin: Home) -> Availability:
         wildcards = [scopes.locate(source, item.module) for item in source.imports if item.name == EVERYTHING]
         has_external_wildcard = not all(wildcards)
         unreadable = source.root.has_error and source.mentions(name)
-        if source.may_conjure(name) or unreadable:
+        if source.may_define_dynamically(name) or unreadable:
             availability = "unknown"
         elif availability == "absent" and has_external_wildcard:
             availability = "foreign"
@@ -51,14 +51,14 @@ def verdict_on(scopes: Scopes, origin: Home) -> Availability:
 def _may_provide(scopes: Scopes, path: str, name: str) -> bool:
     """Whether a file is worth parsing. A module may pass a name on unmentioned; a package's file cannot."""
     language = language_of(path)
-    return not language or language.scope == "file" or name in scopes.layout.text(path)
+    return not language or language.scope == "file" or name in scopes.files.text(path)
 
 
-def _provides(source: SourceFile, origin: Home) -> bool:
+def _provides(source: SourceFile, origin: NameOrigin) -> bool:
     return any(not origin.imported or source.exports(line) for line in _binding_lines(source, origin))
 
 
-def _binding_lines(source: SourceFile, origin: Home) -> Iterator[int]:
+def _binding_lines(source: SourceFile, origin: NameOrigin) -> Iterator[int]:
     """The lines that bind the name for the whole file: as a definition, an import or a variable."""
     symbols = source.named(origin.name)
     yield from (symbol.line for symbol in symbols if symbol.is_top_level)
@@ -78,7 +78,7 @@ def _binding_lines(source: SourceFile, origin: Home) -> Iterator[int]:
 
 def may_be_built(scopes: Scopes, path: str) -> bool:
     """Whether an uncommitted module could still exist: it is ignored, or has a source of another kind."""
-    for sibling in scopes.layout.in_folder(posixpath.dirname(path), ("",)):
+    for sibling in scopes.files.in_folder(posixpath.dirname(path), ("",)):
         if stem(sibling) == stem(path) and not language_of(sibling) and not is_prose(sibling):
             return True
     # A snapshot of its own applies this revision's ignore rules, to changed files too.

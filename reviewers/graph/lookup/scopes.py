@@ -7,11 +7,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from reviewers.git.snapshot import Snapshot
-from reviewers.graph.declarations import declared_in
-from reviewers.graph.facts import EVERYTHING, EXPRESSION, SELF, Import, Symbol, Use
-from reviewers.graph.languages import kindred_extensions
-from reviewers.graph.layout import FileIndex, stem
-from reviewers.graph.source import SourceFile, load_source
+from reviewers.graph.file_index import FileIndex, stem
+from reviewers.graph.languages import family_extensions
+from reviewers.graph.lookup.declarations import declared_in
+from reviewers.graph.symbols import EVERYTHING, EXPRESSION, SELF, Import, Symbol, Use
+from reviewers.graph.syntax.source import SourceFile, load_source
 
 FEW_FILES = 2  # up to this many are simply parsed; more are skimmed first
 _MAX_FILES_FOLLOWED = 60  # through re-exports, for one name
@@ -20,7 +20,7 @@ _WILDCARD_IMPORTS = ("import *", "export *", "::*")
 _TYPE = r"\b((?:[a-z]\w*\.)?[A-Za-z]\w*)"
 
 
-class Home(NamedTuple):
+class NameOrigin(NamedTuple):
     """Where a name must come from."""
 
     paths: Sequence[str]  # one of these must provide it; none if it is from outside the repository
@@ -40,7 +40,7 @@ class Scopes:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.layout = FileIndex(snapshot)
+        self.files = FileIndex(snapshot)
         self._declared_in = cache(partial(declared_in, snapshot))
         self._located: dict[tuple[str, str], list[str]] = {}  # by importer and module
 
@@ -55,7 +55,7 @@ class Scopes:
             return [source.path]
         key = (source.path, module)
         if key not in self._located:
-            self._located[key] = source.language.locate(self.layout, source.path, module)
+            self._located[key] = source.language.locate(self.files, source.path, module)
         return self._located[key]
 
     def submodule(self, source: SourceFile, item: Import) -> list[str]:
@@ -86,7 +86,7 @@ class Scopes:
             return [symbol for symbol in local_symbols if _is_visible(source, symbol.line, use.line)]
         if members := self._resolve_member(source, use):
             return members
-        origin = self.home(source, use)
+        origin = self.origin_of(source, use)
         if not origin:
             return None
         found = self.lookup(origin.paths, origin.name)
@@ -97,7 +97,7 @@ class Scopes:
             return None
         return found
 
-    def home(self, source: SourceFile, use: Use) -> Home | None:
+    def origin_of(self, source: SourceFile, use: Use) -> NameOrigin | None:
         """Where a use's name must come from, or None if the code does not say."""
         if use.qualifier:
             return self._origin_of_qualified(source, use)
@@ -117,17 +117,17 @@ class Scopes:
             return _external(use.name)
         paths = [source.path]
         if source.language.scope == "folder":
-            siblings = self.layout.in_folder(posixpath.dirname(source.path), kindred_extensions(source.path))
+            siblings = self.files.in_folder(posixpath.dirname(source.path), family_extensions(source.path))
             paths += [path for path in siblings if path != source.path]
-        return Home(paths, use.name, imported=False)
+        return NameOrigin(paths, use.name, imported=False)
 
-    def _origin_of_import(self, source: SourceFile, item: Import) -> Home | None:
+    def _origin_of_import(self, source: SourceFile, item: Import) -> NameOrigin | None:
         files = self.locate(source, item.module) if item.name else []
         if not files and re.search(r"(\.|::)[A-Z]\w*$", item.module):  # imported from a type, not a module
             return None
-        return Home(files, item.name, imported=True)
+        return NameOrigin(files, item.name, imported=True)
 
-    def _origin_of_qualified(self, source: SourceFile, use: Use) -> Home | None:
+    def _origin_of_qualified(self, source: SourceFile, use: Use) -> NameOrigin | None:
         """The origin of `a.b.name`, where `a.b` is a module."""
         separator = source.language.separators[0]
         first, *rest = use.qualifier.split(separator)
@@ -140,11 +140,11 @@ class Scopes:
 
         if not imports:
             files = self.locate(source, use.qualifier) if _starts_module_path(source, first) else []
-            return Home(files, use.name, imported=True) if files else None
+            return NameOrigin(files, use.name, imported=True) if files else None
         item = imports[0]
         module = separator.join([_full_name(source, item), *rest])
         if files := self.locate(source, module):
-            return Home(files, use.name, imported=True)
+            return NameOrigin(files, use.name, imported=True)
         if self.locate(source, item.module):  # ours, but a type or a value and not a module
             return None
         return _external(use.name)
@@ -155,7 +155,7 @@ class Scopes:
             return []
         paths = [owner.path]
         if source.language.scope == "folder":  # a type's methods may be in any file of its package
-            siblings = self.layout.in_folder(posixpath.dirname(owner.path), source.language.extensions)
+            siblings = self.files.in_folder(posixpath.dirname(owner.path), source.language.extensions)
             paths += self._likely_to_declare(siblings, use.name)
         members: list[Symbol] = []
         for path in dict.fromkeys(paths):
@@ -176,7 +176,7 @@ class Scopes:
         # The qualifier is a variable of a declared type, or else may be a type itself.
         qualifier = use._replace(name=use.qualifier, qualifier="")
         type_use = _declared_type(source, qualifier) or qualifier
-        origin = None if is_shadowed(source, type_use) else self.home(source, type_use)
+        origin = None if is_shadowed(source, type_use) else self.origin_of(source, type_use)
         if not origin:
             return None
         for symbol in self.lookup(origin.paths, origin.name):
@@ -188,12 +188,12 @@ class Scopes:
 
     def lookup(self, paths: Sequence[str], name: str) -> list[Symbol]:
         """The top-level definitions that these files provide under a name."""
-        for source, name_there in self.trail(paths, name):
+        for source, name_there in self.follow_reexports(paths, name):
             if found := [symbol for symbol in source.named(name_there) if symbol.is_top_level]:
                 return found
         return []
 
-    def trail(self, paths: Sequence[str], name: str) -> Iterator[tuple[SourceFile, str]]:
+    def follow_reexports(self, paths: Sequence[str], name: str) -> Iterator[tuple[SourceFile, str]]:
         """Follow a name through re-exports. Yields each file on the way, and what it calls the name."""
         queue = [(path, name) for path in self._likely_to_declare(paths, name)]
         for index, (path, name_here) in enumerate(queue):  # it grows as we go
@@ -213,7 +213,7 @@ class Scopes:
                         queue.append((file, item.name))
 
     def _may_provide(self, path: str, name: str) -> bool:
-        text = self.layout.text(path)
+        text = self.files.text(path)
         return name in text or any(wildcard in text for wildcard in _WILDCARD_IMPORTS)
 
     def _likely_to_declare(self, paths: Sequence[str], name: str) -> list[str]:
@@ -223,7 +223,7 @@ class Scopes:
         likely = [path for path in paths if name in path and stem(path) == name]
         if not likely:
             likely = [path for path in paths[:_MAX_PACKAGE_FILES] if name in self._declared_in(path)]
-        if name in self.layout.text(paths[0]):  # it may be the using file, where a mention is enough
+        if name in self.files.text(paths[0]):  # it may be the using file, where a mention is enough
             likely.insert(0, paths[0])
         return list(dict.fromkeys(likely))
 
@@ -241,8 +241,8 @@ def _is_visible(source: SourceFile, binding_line: int, use_line: int) -> bool:
     return not function or function.contains(use_line)
 
 
-def _external(name: str) -> Home:
-    return Home(paths=[], name=name, imported=True)
+def _external(name: str) -> NameOrigin:
+    return NameOrigin(paths=[], name=name, imported=True)
 
 
 def _full_name(source: SourceFile, item: Import) -> str:

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from reviewers.git.snapshot import SearchHit
-from reviewers.graph.facts import Symbol, Use
+from reviewers.graph.file_index import module_word, nearest_first
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import LANGUAGES, extensions_to_search
-from reviewers.graph.layout import module_word, nearest_first
-from reviewers.graph.source import SourceFile
+from reviewers.graph.symbols import Symbol, Use
+from reviewers.graph.syntax.source import SourceFile
 
 _ALL_EXTENSIONS = tuple(extension for language in LANGUAGES for extension in language.extensions)
 _MAX_FILES = 15  # parsed for one symbol
@@ -25,7 +25,7 @@ _MAX_SYMBOLS_PER_LEVEL = 12
 _MAX_CHAIN_LENGTH = 6
 
 
-class Step(NamedTuple):
+class CallStep(NamedTuple):
     """One edge of the call graph: to a caller's call site, or to a callee's definition."""
 
     path: str
@@ -35,7 +35,7 @@ class Step(NamedTuple):
     depth: int = 0
 
 
-StepsBySymbol = dict[Symbol, list[Step]]
+StepsBySymbol = dict[Symbol, list[CallStep]]
 Direction = Callable[[Graph, Sequence[Symbol]], StepsBySymbol]  # `callers` or `callees`
 
 
@@ -46,7 +46,7 @@ class _CallInSymbol(NamedTuple):
 
 
 class _CallTowardsGoal(NamedTuple):
-    site: Step
+    site: CallStep
     callee: Symbol
 
 
@@ -67,7 +67,7 @@ def find_symbols(graph: Graph, title: str, path: str = "") -> list[Symbol]:
     return []
 
 
-def mentions(graph: Graph, title: str) -> list[SearchHit]:
+def find_mentions(graph: Graph, title: str) -> list[SearchHit]:
     """Search every file for a plain word, for names that no parsed file defines."""
     _, name = _split_title(title)
     hits = graph.change.head.search(name, word=True) if name else []
@@ -98,11 +98,11 @@ def callers(graph: Graph, symbols: Sequence[Symbol]) -> StepsBySymbol:
     return {symbol: _distinct(_steps_to_callers(graph, symbol))[:_MAX_BRANCHES] for symbol in symbols}
 
 
-def _steps_to_callers(graph: Graph, symbol: Symbol) -> Iterator[Step]:
+def _steps_to_callers(graph: Graph, symbol: Symbol) -> Iterator[CallStep]:
     for use, sure in graph.references(symbol, _MAX_FILES):
         source = graph.head.source(use.path)
         caller = source.function_at(use.line) if source else None
-        yield Step(use.path, use.line, caller, sure)
+        yield CallStep(use.path, use.line, caller, sure)
 
 
 def callees(graph: Graph, symbols: Sequence[Symbol]) -> StepsBySymbol:
@@ -114,7 +114,7 @@ def callees(graph: Graph, symbols: Sequence[Symbol]) -> StepsBySymbol:
     found: StepsBySymbol = {symbol: [] for symbol in symbols}
     for call in calls:
         for callee, sure in graph.definitions(call.source, call.use)[:_MAX_DEFINITIONS_PER_CALL]:
-            found[call.caller].append(Step(callee.path, callee.line, callee, sure))
+            found[call.caller].append(CallStep(callee.path, callee.line, callee, sure))
     return {
         symbol: sorted(_distinct(steps), key=lambda step: not step.sure)[:_MAX_BRANCHES]
         for symbol, steps in found.items()
@@ -128,7 +128,7 @@ def _calls_in(graph: Graph, symbol: Symbol) -> Iterator[_CallInSymbol]:
         yield from islice(calls, _MAX_CALLS_READ)
 
 
-def _distinct(steps: Iterable[Step]) -> list[Step]:
+def _distinct(steps: Iterable[CallStep]) -> list[CallStep]:
     return list(dict.fromkeys(steps))
 
 
@@ -143,11 +143,11 @@ def _explore(graph: Graph, root: Symbol, direction: Direction, depth: int) -> It
         level = [symbol for symbol in reached if symbol and symbol not in known][:_MAX_SYMBOLS_PER_LEVEL]
 
 
-def spread(graph: Graph, root: Symbol, direction: Direction, depth: int) -> Iterator[Step]:
+def call_tree(graph: Graph, root: Symbol, direction: Direction, depth: int) -> Iterator[CallStep]:
     """List a symbol's callers or callees as an indented tree. Below a match by name, nothing is sure."""
     *_, unlisted = _explore(graph, root, direction, depth)
 
-    def list_subtree(symbol: Symbol, level: int, *, sure_so_far: bool) -> Iterator[Step]:
+    def list_subtree(symbol: Symbol, level: int, *, sure_so_far: bool) -> Iterator[CallStep]:
         max_branches = _MAX_BRANCHES // (1 + 3 * level)  # fewer, the deeper we are
         for step in unlisted.pop(symbol, [])[:max_branches]:
             sure = sure_so_far and step.sure
@@ -158,7 +158,7 @@ def spread(graph: Graph, root: Symbol, direction: Direction, depth: int) -> Iter
     return list_subtree(root, level=0, sure_so_far=True)
 
 
-def chain(graph: Graph, start: Symbol, goals: Sequence[Symbol]) -> list[Step]:
+def call_chain(graph: Graph, start: Symbol, goals: Sequence[Symbol]) -> list[CallStep]:
     """Find the call sites that lead from `start` to the first goal that it reaches."""
     for goal in goals:
         if steps := _chain_to(graph, start, goal):
@@ -166,7 +166,7 @@ def chain(graph: Graph, start: Symbol, goals: Sequence[Symbol]) -> list[Step]:
     return []
 
 
-def _chain_to(graph: Graph, start: Symbol, goal: Symbol) -> list[Step]:
+def _chain_to(graph: Graph, start: Symbol, goal: Symbol) -> list[CallStep]:
     """Search backwards from the goal, since callers branch less than callees."""
     next_calls: dict[Symbol, _CallTowardsGoal] = {}  # by caller
     for known in _explore(graph, goal, callers, _MAX_CHAIN_LENGTH):
@@ -179,7 +179,7 @@ def _chain_to(graph: Graph, start: Symbol, goal: Symbol) -> list[Step]:
     else:
         return []
 
-    sites: list[Step] = []
+    sites: list[CallStep] = []
     symbol = start
     while symbol != goal:
         site, symbol = next_calls[symbol]
@@ -187,7 +187,7 @@ def _chain_to(graph: Graph, start: Symbol, goal: Symbol) -> list[Step]:
     return sites
 
 
-def dependents(graph: Graph, path: str) -> Iterator[SearchHit]:
+def find_importers(graph: Graph, path: str) -> Iterator[SearchHit]:
     """Find the files that import this one, each with its first line that does."""
     for source in graph.sources(graph.mentioning(module_word(path), path), _MAX_IMPORTER_FILES):
         if source.path == path:

@@ -3,7 +3,7 @@
 import re
 
 from reviewers.git.snapshot import Snapshot
-from reviewers.graph.layout import unmasked_text
+from reviewers.graph.file_index import unmasked_text
 
 # Each matches from a line's start up to the declared name, in Python's regexes and in git's.
 _AFTER_KEYWORD = (

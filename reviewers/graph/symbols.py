@@ -119,6 +119,6 @@ def is_compound(name: str) -> bool:
     return bool(re.search(r"[a-z][A-Z]|[^_]_[^_]", name))
 
 
-def caveat(sure: bool) -> str:
+def name_only_note(sure: bool) -> str:
     """The note that tells a reader that a match is a guess; empty for a sure one."""
     return "" if sure else " (matched by name only)"
