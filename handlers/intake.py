@@ -15,7 +15,7 @@ from handlers.pull.services import Services
 async def take_in(services: Services, trigger: Trigger) -> list[Trigger]:
     """Returns the triggers that need a job of their own."""
     if not trigger.number:
-        numbers = await services.store.pulls.with_head(trigger.repo, trigger.sha or "")
+        numbers = await services.store.pulls.numbers_with_head(trigger.repo, trigger.sha or "")
         named = [trigger.model_copy(update={"number": number}) for number in numbers]
         return [admitted for each in named for admitted in await take_in(services, each)]
     job = Job(services, trigger)

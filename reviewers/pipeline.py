@@ -16,7 +16,7 @@ from reviewers.llm.model import Models, Usage
 from reviewers.prepare import PreparedReview
 from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
 from reviewers.review.fanout import StaticAnalysis, fan_out
-from reviewers.review.finding_excerpts import locate
+from reviewers.review.finding_excerpts import make_excerpts
 from reviewers.review.outcomes import file_outcomes, report_status, summarise
 from reviewers.review.preflight import divide_ceiling, estimate_work
 from reviewers.review.recording import Recorder
@@ -140,7 +140,7 @@ class _Review:
         context = AgentContext(checked.graph, self.prepared.config, models, self.emit)
         shares = divide_ceiling(work, self.prepared.config)
         already_reported = [*checked.checks.findings, *checked.tracker.already_reported]
-        analysis = StaticAnalysis(checked.impacts, checked.checks.leads, already_reported)
+        analysis = StaticAnalysis(checked.impacts, checked.checks.hints, already_reported)
 
         results = work.known_results | await fan_out(context, work.units, shares, analysis, self.cache)
         verified = await verify(context, results, already_reported, shares.verifier)
@@ -149,13 +149,13 @@ class _Review:
 
     async def _skip_models(self, work: WorkPlan) -> _ModelStage:
         """Give each chunk an empty result. Those are cached too, so the gate counts a chunk only once."""
-        empty = {key: ChunkResult() for unit in work.units for key in unit.pieces}
+        empty = {key: ChunkResult() for unit in work.units for key in unit.chunks}
         await self._cache_results(empty)
         return _ModelStage(work.known_results | empty, Usage())
 
     async def _cache_results(self, results: dict[str, ChunkResult]) -> None:
         finished = {key: result for key, result in results.items() if not result.failure}
-        await to_thread(self.cache.keep, finished)
+        await to_thread(self.cache.put_many, finished)
 
     async def _build_report(
         self, work: WorkPlan, estimate: Estimate, checked: _ChecksStage, reviewed: _ModelStage
@@ -188,5 +188,5 @@ class _Review:
     async def _emit_excerpts(self, work: WorkPlan, report: Report) -> None:
         """Emit the code around each finding, kept or dropped, for the panel to show later."""
         findings = [*report.findings, *(dropped.finding for dropped in report.dropped)]
-        for excerpt in await to_thread(locate, work.change, findings):
+        for excerpt in await to_thread(make_excerpts, work.change, findings):
             self.emit(excerpt)

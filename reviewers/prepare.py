@@ -10,8 +10,8 @@ from reviewers.git.repository import Repository
 from reviewers.git.resolve import resolve
 from reviewers.git.scope import Scope
 from reviewers.git.snapshot import Snapshot
-from reviewers.rules.instructions import instruction_files
-from reviewers.rules.layers import EffectiveRules, combine, is_meant_as_rules, rules_file
+from reviewers.rules.instructions import read_instruction_files
+from reviewers.rules.layers import EffectiveRules, combine_rules, is_meant_as_rules, read_rules_file
 from reviewers.rules.parse import RulesError, RulesLayer
 from reviewers.rules.skills import with_skills
 
@@ -38,7 +38,7 @@ def prepare(
     revisions = resolve(repository, scope)
     trusted = Snapshot(repository, revisions.trusted)
     own_rules, base_problem = _read_rules(trusted)
-    effective = combine([organisation, own_rules], operator.gate)
+    effective = combine_rules([organisation, own_rules], operator.gate)
     rules = effective.rules
 
     change = load_change(trusted, revisions, scope.paths, rules.ignore)
@@ -56,7 +56,7 @@ def prepare(
         gate=effective.gate,
         depth=depth or rules.depth,
         language=rules.language,
-        instructions=(*operator.instructions, *_instructions_in(effective), *instruction_files(change)),
+        instructions=(*operator.instructions, *_instructions_in(effective), *read_instruction_files(change)),
     )
     return PreparedReview(change, with_skills(config, trusted), effective, head_problem)
 
@@ -64,7 +64,7 @@ def prepare(
 def _read_rules(snapshot: Snapshot) -> tuple[RulesLayer | None, str | None]:
     """The snapshot's rules file, or else what is wrong with it."""
     try:
-        return rules_file(snapshot), None
+        return read_rules_file(snapshot), None
     except RulesError as error:
         return None, mask(str(error))
 

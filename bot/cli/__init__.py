@@ -1,6 +1,6 @@
 """The command line.
 
-To add a command, declare it in `arguments.py`, and write a module of the same name here with
+To add a command, declare it in `arguments.py`, and write a module of the same name in `commands/` with
 `async def run(arguments: Namespace) -> int`, which returns one of the `exit_codes`.
 That module is imported only when its command runs, so `--help` is instant.
 """
@@ -49,7 +49,7 @@ def main() -> int:
 def _run_command(arguments: Namespace) -> int:
     import asyncio  # slow to import, and `--help` does without it
 
-    command = import_module(f"bot.cli.{arguments.command}")
+    command = import_module(f"bot.cli.commands.{arguments.command}")
     return int(asyncio.run(command.run(arguments)))
 
 

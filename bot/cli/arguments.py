@@ -14,7 +14,7 @@ _EVALUATION_EXIT_CODES = "exit status: 0 done, 2 bad usage or settings, 4 incomp
 _LARGEST_NUMBER = 1_000_000
 
 
-def parser() -> ArgumentParser:
+def build_parser() -> ArgumentParser:
     root = ArgumentParser(prog="linepin", description="Review code changes, here or as a GitHub App.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     add_command = commands.add_parser
@@ -50,7 +50,7 @@ def parser() -> ArgumentParser:
 
 def parse_arguments() -> Namespace:
     """Parse the command line, where paths may come before, between and after the options."""
-    root = parser()
+    root = build_parser()
     arguments, rest = root.parse_known_args()
     if rest and "paths" in arguments:  # argparse takes only the first run of paths
         arguments.paths += root.parse_args([arguments.command, *rest]).paths
@@ -58,7 +58,7 @@ def parse_arguments() -> Namespace:
     return root.parse_args()
 
 
-def ensure_sound_scope(arguments: Namespace) -> None:
+def validate_scope(arguments: Namespace) -> None:
     """Refuse the mistakes in naming a change that argparse cannot see."""
     if arguments.head is not None and arguments.base is None:
         raise InputError("--head needs --base")

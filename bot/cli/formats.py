@@ -77,7 +77,7 @@ def _sarif_invocation(report: Report) -> dict[str, Any]:
     if report.status == "needs_confirmation":
         errors = [f"The change is large; run again with --confirm {report.quote.token}"]
     else:
-        unread = report.files_that_are("not_reviewed")
+        unread = report.files_with_outcome("not_reviewed")
         errors = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unread]
     return {
         "executionSuccessful": not errors,

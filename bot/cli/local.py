@@ -11,9 +11,9 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from bot.cli.arguments import ensure_sound_scope
-from bot.cli.progress import live_line, narrating
-from bot.settings.engine import Settings, load
+from bot.cli.arguments import validate_scope
+from bot.cli.progress import progress_line, progress_listener
+from bot.settings.engine import Settings, load_settings
 from bot.settings.mcp import McpServers
 from bot.settings.models import Endpoints
 from bot.store.database import open_database
@@ -34,7 +34,7 @@ from reviewers.review.report import Report
 
 
 @dataclass(frozen=True)
-class Reviewed:
+class LocalReview:
     """A finished local review, with what a command needs to go on from it."""
 
     settings: Settings
@@ -45,12 +45,12 @@ class Reviewed:
 
 
 @asynccontextmanager
-async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
+async def review_locally(arguments: Namespace) -> AsyncIterator[LocalReview]:
     """Review the change that the arguments name. The repository and the models stay open inside the block."""
-    settings = load(Settings)
+    settings = load_settings(Settings)
     endpoints = Endpoints(settings.model_specs(arguments.model))
     async with aclosing(endpoints), AsyncExitStack() as stack:
-        with live_line() as show_progress:
+        with progress_line() as show_progress:
             repository = stack.enter_context(Repository(Path.cwd()))
             scope = _parse_scope(arguments, repository.root)
             prepared, database = await _prepare_and_open_database(
@@ -70,10 +70,10 @@ async def reviewed(arguments: Namespace) -> AsyncIterator[Reviewed]:
                 confirm=arguments.confirm,
                 cache=SqlReviewCache(database, subject, reuse_since),
                 recorder=recorder,
-                listener=_connect_past_the_gate(endpoints, narrating(recorder, show_progress)),
+                listener=_connect_past_the_gate(endpoints, progress_listener(recorder, show_progress)),
             )
-            await endpoints.raise_bad_setting()
-        yield Reviewed(settings, prepared, endpoints.models, report, runs)
+            await endpoints.wait_until_connected()
+        yield LocalReview(settings, prepared, endpoints.models, report, runs)
 
 
 async def _prepare_and_open_database(
@@ -102,7 +102,7 @@ def _prepare(repository: Repository, scope: Scope, config: Config, depth: Depth 
 async def _add_mcp_tools(
     prepared: PreparedReview, repository: Repository, settings: Settings
 ) -> PreparedReview:
-    servers = await McpServers.configured_in(settings.mcp_file)
+    servers = await McpServers.load(settings.mcp_file)
     config = replace(prepared.config, mcp_tools=servers.for_repository(str(repository.root)))
     return replace(prepared, config=config)
 
@@ -113,13 +113,13 @@ def _connect_past_the_gate(endpoints: Endpoints, listener: Listener) -> Listener
     def listen(event: Event) -> None:
         listener(event)
         if event == PhaseStarted("checks"):
-            endpoints.connect_soon()
+            endpoints.connect_in_background()
 
     return listen
 
 
 def _parse_scope(arguments: Namespace, root: Path) -> Scope:
-    ensure_sound_scope(arguments)
+    validate_scope(arguments)
     paths = tuple(_relative_to_root(path, root) for path in arguments.paths)
     if arguments.commit is not None:
         return Range(None, arguments.commit, paths)

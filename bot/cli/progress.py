@@ -4,15 +4,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from reviewers.agent.events import Event, Found, Listener, PhaseStarted
-from reviewers.base.text import count, priced
+from reviewers.agent.events import Event, FindingReported, Listener, PhaseStarted
+from reviewers.base.text import count, format_tokens_and_cost
 from reviewers.review.recording import Recorder
 
 _PHASES = {"preflight": "Measuring", "checks": "Checking", "review": "Reviewing", "verify": "Verifying"}
 
 
 @contextmanager
-def live_line() -> Iterator[Callable[[str], None]]:
+def progress_line() -> Iterator[Callable[[str], None]]:
     """Yield a function that replaces the line's text. It does nothing where there is no terminal."""
     if not sys.stderr.isatty():
         yield lambda text: None
@@ -23,7 +23,7 @@ def live_line() -> Iterator[Callable[[str], None]]:
         yield status.update
 
 
-def narrating(recorder: Recorder, show: Callable[[str], None]) -> Listener:
+def progress_listener(recorder: Recorder, show: Callable[[str], None]) -> Listener:
     """Make a listener that shows how far the recorded review is."""
     phase = ""
     candidates = 0
@@ -32,11 +32,13 @@ def narrating(recorder: Recorder, show: Callable[[str], None]) -> Listener:
         nonlocal phase, candidates
         if isinstance(event, PhaseStarted):
             phase = _PHASES.get(event.phase, event.phase.capitalize())
-        elif isinstance(event, Found):
+        elif isinstance(event, FindingReported):
             candidates += 1
         usage = recorder.run.usage
         units = f"{recorder.units_done}/{recorder.units} units"
-        facts = f"{units}, {count(candidates, 'candidate')}, {priced(usage.tokens, usage.cost)}"
+        facts = (
+            f"{units}, {count(candidates, 'candidate')}, {format_tokens_and_cost(usage.tokens, usage.cost)}"
+        )
         show(f"{phase}: {facts}" if recorder.units else phase)
 
     return listen

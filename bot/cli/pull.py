@@ -9,12 +9,12 @@ from argparse import Namespace
 from collections.abc import Awaitable
 from dataclasses import replace
 
-from bot.cli.arguments import ensure_sound_scope
+from bot.cli.arguments import validate_scope
 from bot.cli.conclusion import conclude
 from bot.cli.exit_codes import INCOMPLETE
-from bot.cli.progress import live_line, narrating
+from bot.cli.progress import progress_line, progress_listener
 from bot.cli.token_services import TokenRun, TokenSettings, token_run
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from handlers.action import review_now
 from handlers.events.commands import Command
 from handlers.events.triggers import Trigger
@@ -57,7 +57,7 @@ def mention_missing_check(run: TokenRun) -> None:
 
 
 async def _run(arguments: Namespace) -> int:
-    settings = load(TokenSettings)
+    settings = load_settings(TokenSettings)
     full_name, number = _located(arguments.pr, settings.github_url)
     command = _command(arguments)
     async with token_run(settings, arguments.model) as run:
@@ -103,7 +103,7 @@ def _located(url: str, github: str) -> tuple[str, int]:
 
 
 def _command(arguments: Namespace) -> Command:
-    ensure_sound_scope(arguments)
+    validate_scope(arguments)
     options = tuple(filter(None, [arguments.depth, arguments.full and "full"]))
     paths = tuple(posixpath.normpath(path).lstrip("/") or "." for path in arguments.paths)
     return Command(verb="review", options=options, paths=paths)
@@ -111,7 +111,7 @@ def _command(arguments: Namespace) -> Command:
 
 async def _reviewed(job: Job, pull: Pull, command: Command, arguments: Namespace) -> tuple[Report, FailOn]:
     services, token = job.services, arguments.confirm
-    with live_line() as say:
+    with progress_line() as say:
         async with open_pull(job, pull, command.paths, arguments.depth) as prepared:
             if prepared.broken_rules:
                 raise InputError(prepared.broken_rules)
@@ -126,7 +126,7 @@ async def _reviewed(job: Job, pull: Pull, command: Command, arguments: Namespace
                 confirm=token,
                 cache=cache,
                 recorder=log,
-                listener=narrating(log, say),
+                listener=progress_listener(log, say),
             )
     return report, prepared.effective.rules.fail_on
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from reviewers.base.text import count, priced, printable, shorten, split_lines
+from reviewers.base.text import count, format_tokens_and_cost, printable, shorten, split_lines
 from reviewers.findings.finding import Finding
 from reviewers.review.report import Estimate, Report
 
@@ -30,7 +30,7 @@ def print_report(report: Report) -> None:
 def _print_gate(console: Console, estimate: Estimate) -> None:
     console.print(f"Nothing was reviewed. The change is large: {', '.join(estimate.exceeded)}.", style="bold")
     if estimate.ceiling:
-        price = priced(estimate.estimated_tokens, estimate.estimated_cost)
+        price = format_tokens_and_cost(estimate.estimated_tokens, estimate.estimated_cost)
         console.print(f"Estimate: {price}. Ceiling: {count(estimate.ceiling, 'token')}.")
     console.print(f"Name some paths, or run the same command with --confirm {estimate.token}")
 
@@ -44,7 +44,7 @@ def _print_review(console: Console, report: Report) -> None:
     console.print(_conclusion(report), style="bold")
     if report.usage.calls:
         console.print(_describe_spending(report), style="dim")
-    elif report.files_that_are("reviewed"):
+    elif report.files_with_outcome("reviewed"):
         console.print("No model call: this code is as it was last read. --full reads it again.", style="dim")
 
 
@@ -84,7 +84,7 @@ def _safe_line(line: str) -> str:
 
 def _print_unread_files(console: Console, report: Report) -> None:
     groups = defaultdict(list)
-    for file in report.files_that_are("skipped", "not_reviewed"):
+    for file in report.files_with_outcome("skipped", "not_reviewed"):
         groups[file.outcome, file.reason].append(file.path)
     for (outcome, reason), paths in groups.items():
         names = ", ".join(paths[:_MAX_PATHS_LISTED])
@@ -106,14 +106,16 @@ def _conclusion(report: Report) -> str:
         return f"{found}.\nNo model read this code: only the model-free checks ran. LINEPIN_MODEL sets one."
 
     status = "Incomplete" if report.status == "incomplete" else "Complete"
-    reviewed = f"{len(report.files_that_are('reviewed')):,} of {count(len(report.files), 'file')} reviewed"
-    if excluded := report.files_that_are("excluded"):
+    reviewed = (
+        f"{len(report.files_with_outcome('reviewed')):,} of {count(len(report.files), 'file')} reviewed"
+    )
+    if excluded := report.files_with_outcome("excluded"):
         reviewed += f" ({len(excluded):,} outside the paths given)"
     return f"{status}: {reviewed}, {found}."
 
 
 def _describe_spending(report: Report) -> str:
     usage = report.usage
-    spent = f"{count(usage.calls, 'call')}, {priced(usage.tokens, usage.cost)}"
-    estimated = priced(report.quote.estimated_tokens, report.quote.estimated_cost)
+    spent = f"{count(usage.calls, 'call')}, {format_tokens_and_cost(usage.tokens, usage.cost)}"
+    estimated = format_tokens_and_cost(report.quote.estimated_tokens, report.quote.estimated_cost)
     return printable(f"{spent} on {', '.join(usage.models)}; estimated {estimated}")

@@ -9,7 +9,7 @@ from functools import partial
 from pydantic import SecretStr
 
 from bot.settings.mcp import McpServers
-from bot.settings.models import bound_models
+from bot.settings.models import connect_models
 from bot.settings.server import GitHubSettings
 from bot.store.database import open_database
 from bot.store.store import SqlStore
@@ -52,12 +52,12 @@ class _OnePull:
     async def save_controls(self, repo: Repo, number: int, controls: Controls) -> None:
         self._controls = controls
 
-    async def with_head(self, repo: Repo, sha: str) -> list[int]:
+    async def numbers_with_head(self, repo: Repo, sha: str) -> list[int]:
         return []
 
 
 class _NoConventions:
-    async def of(self, repo: Repo) -> list[Convention]:
+    async def for_repository(self, repo: Repo) -> list[Convention]:
         return []
 
     async def add(self, repo: Repo, text: str, author: str) -> None:
@@ -106,7 +106,7 @@ async def token_run(settings: TokenSettings, model: str | None = None) -> AsyncI
         stack.callback(store.engine.dispose)
         connection = Connection(Hosts.at(settings.github_url))
         stack.push_async_callback(connection.close)
-        pace = partial(store.pacing.await_turn, interval=settings.write_interval_secs)
+        pace = partial(store.write_pacer.await_turn, interval=settings.write_interval_secs)
         github = PlainToken(connection, token, settings.bot_login, pace)
         services = Services(
             identity=github,
@@ -114,12 +114,12 @@ async def token_run(settings: TokenSettings, model: str | None = None) -> AsyncI
             follows_pushes=False,
             store=_RunStore(store),
             config=settings.config,
-            models=await stack.enter_async_context(bound_models(addresses)),
+            models=await stack.enter_async_context(connect_models(addresses)),
             checks_only=not addresses and bool(model or settings.model),
             ceilings=DailyCeilings(0, 0, 0, 0),
             mirrors=settings.data_dir.expanduser().resolve() / "git",
             push_settle_seconds=0,
-            mcp_tools=(await McpServers.configured_in(settings.mcp_file)).for_repository,
+            mcp_tools=(await McpServers.load(settings.mcp_file)).for_repository,
             panel_url=None,
             schedule=_no_later,
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bot.evaluation.trial import Trial
 from reviewers import pipeline
 from reviewers.base.errors import InputError
-from reviewers.git.history import Landed
+from reviewers.git.history import LandedChange
 from reviewers.git.repository import Repository
 from reviewers.llm.model import Usage
 from reviewers.review.report import Estimate, Report
@@ -16,7 +16,7 @@ from reviewers.review.report import Estimate, Report
 
 @dataclass(frozen=True)
 class ReplayedChange:
-    change: Landed
+    change: LandedChange
     estimate: Estimate | None = None  # None after an error
     report: Report | None = None  # also None if it was only estimated, or the gate held it
     error: str | None = None
@@ -57,7 +57,7 @@ class ReplayTotals:
 
 
 async def replay_change(
-    trial: Trial, repository: Repository, change: Landed, *, estimate_only: bool, confirmed: bool
+    trial: Trial, repository: Repository, change: LandedChange, *, estimate_only: bool, confirmed: bool
 ) -> ReplayedChange:
     """Review or only price one past change. With `confirmed`, the gate does not hold it."""
     started = time.monotonic()

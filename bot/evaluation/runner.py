@@ -98,7 +98,7 @@ async def _review_case(trial: Trial, case: Case, change: LocalChange) -> Attempt
 
 
 def _why_incomplete(report: Report) -> str | None:
-    reasons = dict.fromkeys(file.reason for file in report.files_that_are("not_reviewed"))
+    reasons = dict.fromkeys(file.reason for file in report.files_with_outcome("not_reviewed"))
     if not reasons:
         return None
     return printable(f"the review is incomplete: {'; '.join(reasons)}")

@@ -18,7 +18,7 @@ from bot.evaluation.scores import (
     score_case,
     score_overall,
 )
-from reviewers.base.text import count, priced, printable
+from reviewers.base.text import count, format_tokens_and_cost, printable
 from reviewers.llm.model import Usage
 
 _RATE_HEADINGS = {"precision": "precision %", "recall": "recall %", "f1": "F1"}
@@ -102,7 +102,7 @@ class Scorecard:
         if any(scored.case.rejected for scored in self.scored):
             yield f"Findings that repeat a rejected label: {self.known_wrong}"
         if self.judging.calls:
-            spent = priced(self.judging.tokens, self.judging.cost)
+            spent = format_tokens_and_cost(self.judging.tokens, self.judging.cost)
             yield f"Judging, in this run: {count(self.judging.calls, 'call')}, {spent}"
         for result in self.unscored:
             yield f"Not scored: {result.case.id}: {result.failure}"

@@ -10,7 +10,7 @@ import reviewers
 from bot.evaluation.input_files import read_bytes
 from reviewers.base.config import Config, Depth
 from reviewers.base.digest import digest
-from reviewers.git.history import commit_with
+from reviewers.git.history import write_commit
 from reviewers.git.repository import Repository
 from reviewers.git.scope import Range
 from reviewers.git.snapshot import Snapshot
@@ -59,7 +59,7 @@ class Trial:
         if self.rules is not None and scope.base:
             files: dict[str, bytes | None] = dict.fromkeys(RULES_FILES)  # None removes a file
             files[RULES_FILES[0]] = self.rules
-            base = commit_with(Snapshot(repository, scope.base), files)
+            base = write_commit(Snapshot(repository, scope.base), files)
             scope = replace(scope, base=base)
         elif self.rules is not None:  # a first commit has no base to put them on, nor rules of its own
             fallback_rules = parse_rules(RULES_FILES[0], self.rules)

@@ -13,11 +13,11 @@ from reviewers.agent.events import (
     AgentStarted,
     Event,
     FindingExcerpt,
-    Found,
+    FindingReported,
     GuardVerdict,
     PhaseStarted,
     RoundEnded,
-    Spent,
+    TokensSpent,
     ToolUse,
     UnitEnded,
     UnitStarted,
@@ -97,7 +97,7 @@ class Lane:
                 self.starts.append(event)
             case RoundEnded():
                 self.rounds.append(Timed(at, event))
-            case Spent():
+            case TokensSpent():
                 self.usage += event.usage
             case AgentEnded():
                 self.end_count += 1
@@ -146,9 +146,9 @@ class Timeline:
                 self.phases.append(Timed(at, event.phase))
             case UnitStarted() | UnitEnded():
                 self._lane(event.unit).add_event(at, event)
-            case AgentStarted() | AgentEnded() | RoundEnded() | Spent():
+            case AgentStarted() | AgentEnded() | RoundEnded() | TokensSpent():
                 self._lane(event.agent).add_event(at, event)
-            case Found():
+            case FindingReported():
                 self.candidates.append(event.finding)
             case GuardVerdict():
                 self.verdicts.append(Timed(at, event))

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from bot.server.metrics import MODEL_CALLS, MODEL_SLOT_WAIT, MODEL_TOKENS
 from bot.store.coordination import ModelSlots
-from handlers.pull.spend import Wrapped
 from reviewers.llm.model import ModelError, ModelReply, ModelRequest
+from reviewers.llm.wrapper import ModelWrapper
 
 
 @dataclass(frozen=True)
-class Limited(Wrapped):
+class LimitedModel(ModelWrapper):
     """A model whose calls each wait for a slot, and are counted in the metrics."""
 
     slots: ModelSlots

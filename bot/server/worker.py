@@ -14,12 +14,12 @@ from typing import Any, NoReturn
 
 from bot.server import jobs, maintenance, tuning
 from bot.server.heartbeat import Heartbeat
-from bot.server.limited_models import Limited
+from bot.server.limited_models import LimitedModel
 from bot.server.logs import log_as_json
 from bot.server.web import listen, monitoring_app, serve_on
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.mcp import McpServers
-from bot.settings.models import bound_models
+from bot.settings.models import connect_models
 from bot.settings.operations import OperationSettings
 from bot.settings.server import ServerSettings
 from bot.store.coordination import ModelSlots, WorkerRegistry
@@ -29,10 +29,10 @@ from handlers.github.app import App
 from handlers.github.client import Connection
 from handlers.github.hosts import Hosts
 from handlers.pull.services import Services
-from handlers.pull.spend import wrap_each
 from handlers.pull.storage import DatabaseStorage
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import scanner
+from reviewers.llm.wrapper import wrap_models
 
 log = logging.getLogger(__name__)
 _TIDY_INTERVAL_SECONDS = 60
@@ -53,7 +53,7 @@ class Worker:
     services: Services
 
     def __init__(self, settings: ServerSettings, stack: AsyncExitStack) -> None:
-        operations = load(OperationSettings)
+        operations = load_settings(OperationSettings)
         tuning.tune_for_threads()
         log_as_json(operations.log_level)
         self._settings = settings
@@ -81,7 +81,7 @@ class Worker:
         settings = self._settings
         store = SqlStore(self.engine)
         models, _ = await asyncio.gather(
-            self._stack.enter_async_context(bound_models(settings.model_specs())),
+            self._stack.enter_async_context(connect_models(settings.model_specs())),
             asyncio.to_thread(scanner),  # slow to load, so no job should be the first to ask for it
         )
         connection = Connection(Hosts.at(settings.github_url), _LONGEST_PAUSE_SECONDS)
@@ -91,7 +91,7 @@ class Worker:
 
         async def pace(installation: int) -> None:
             """Hold a write to GitHub until its turn, and until it is certain that the job is still ours."""
-            await store.pacing.await_turn(installation, interval=settings.write_interval_secs)
+            await store.write_pacer.await_turn(installation, interval=settings.write_interval_secs)
             await self._heartbeat.wait_until_fresh()
 
         self._app = App(connection, settings.app_id, settings.pem, pace)
@@ -100,13 +100,13 @@ class Worker:
             states=DatabaseStorage(store.pulls),
             store=store,
             config=settings.config,
-            models=wrap_each(models, partial(Limited, slots=self._slots)),
+            models=wrap_models(models, partial(LimitedModel, slots=self._slots)),
             checks_only=settings.checks_only,
             ceilings=settings.ceilings,
             mirrors=mirrors,
             push_settle_seconds=settings.push_settle_secs,
             follows_pushes=True,
-            mcp_tools=(await McpServers.configured_in(settings.mcp_file)).for_repository,
+            mcp_tools=(await McpServers.load(settings.mcp_file)).for_repository,
             panel_url=settings.panel_url,
             schedule=jobs.schedule,
         )

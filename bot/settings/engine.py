@@ -27,8 +27,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from reviewers.base.config import DEFAULT_GATE, Config, GuardPolicy, Limits, Size
 from reviewers.base.errors import InputError
-from reviewers.llm.endpoint import ModelSpec, Provider
-from reviewers.rules.skills import skills_in
+from reviewers.llm.model import ModelSpec, Provider
+from reviewers.rules.skills import read_skills
 
 _PROVIDERS_NEEDING_URL = ("compatible", "azure")
 _KEY_VARIABLES = {
@@ -97,7 +97,7 @@ class Settings(BaseSettings):
             review_tokens=self.max_review_tokens,
             subagents=self.max_subagents,
         )
-        skills = skills_in(self.skills_dir) if self.skills_dir else ()
+        skills = read_skills(self.skills_dir) if self.skills_dir else ()
         return Config(gate=gate, limits=limits, skills=skills, guard_policy=self.guard_policy)
 
     @property
@@ -193,7 +193,7 @@ def _says_none(text: str | None) -> bool:
 S = TypeVar("S", bound=Settings)
 
 
-def load(kind: type[S]) -> S:
+def load_settings(kind: type[S]) -> S:
     """Read settings from the environment.
 
     An error names the variable and never repeats its value, which may be a secret.

@@ -60,7 +60,7 @@ class McpServers:
         self._tools = tools
 
     @classmethod
-    async def configured_in(cls, file: Path | None) -> Self:
+    async def load(cls, file: Path | None) -> Self:
         """Read the operator's file, and ask each server for its tools. A bad setting fails here, at once."""
         allowed = []
         if file:
@@ -169,7 +169,7 @@ async def _call_tool(server: _ServerConfig, folder: Path, name: str, arguments: 
         async with _connect(server, folder) as client:
             result = await client.call_tool(name, arguments)
     except Exception as error:
-        raise ToolError(f"The outside tool failed ({_error_name(error)}). Go on without it.") from error
+        raise ToolError(f"The MCP tool failed ({_error_name(error)}). Go on without it.") from error
     return "\n".join(part.text for part in result.content if part.type == "text")
 
 

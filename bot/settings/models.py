@@ -4,8 +4,8 @@ from asyncio import Task, create_task, gather
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
-from reviewers.llm.endpoint import Endpoint, ModelSpec
-from reviewers.llm.model import Models
+from reviewers.llm.endpoint import Endpoint
+from reviewers.llm.model import Models, ModelSpec
 
 
 class Endpoints:
@@ -23,12 +23,12 @@ class Endpoints:
         for endpoint in self._endpoints.values():
             await endpoint.connect()
 
-    def connect_soon(self) -> None:
+    def connect_in_background(self) -> None:
         """Begin to connect in the background."""
         self._connecting = create_task(self.connect())
 
-    async def raise_bad_setting(self) -> None:
-        """Wait for the connecting that `connect_soon` began, and raise its error if it failed."""
+    async def wait_until_connected(self) -> None:
+        """Wait for the connecting that `connect_in_background` began, and raise its error if it failed."""
         if self._connecting:
             await self._connecting
 
@@ -39,7 +39,7 @@ class Endpoints:
 
 
 @asynccontextmanager
-async def bound_models(specs: tuple[ModelSpec, ModelSpec] | None) -> AsyncIterator[Models | None]:
+async def connect_models(specs: tuple[ModelSpec, ModelSpec] | None) -> AsyncIterator[Models | None]:
     """Connect to the models for the length of the block. A bad setting fails here, before any work."""
     async with aclosing(Endpoints(specs)) as endpoints:
         await endpoints.connect()

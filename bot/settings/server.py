@@ -60,13 +60,13 @@ class SetupSettings(GitHubSettings):
         return any((self.app_id, self.private_key, self.private_key_file, self.webhook_secret))
 
     @property
-    def address(self) -> str | None:
+    def base_url(self) -> str | None:
         """The public URL, without a slash at its end."""
         return str(self.public_url).rstrip("/") if self.public_url else None
 
     @property
     def panel_url(self) -> str | None:
-        return f"{self.address}/panel" if self.address else None
+        return f"{self.base_url}/panel" if self.base_url else None
 
 
 class ServerSettings(SetupSettings):

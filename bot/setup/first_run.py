@@ -7,7 +7,7 @@ from pathlib import Path
 
 import uvicorn
 
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.server import SetupSettings
 from bot.setup.wizard import Wizard
 from reviewers.base.errors import InputError
@@ -15,7 +15,7 @@ from reviewers.base.errors import InputError
 
 async def ensure_credentials(listener: socket.socket) -> None:
     """Return once the App's credentials exist, serving the setup pages on `listener` if they do not yet."""
-    settings = load(SetupSettings)
+    settings = load_settings(SetupSettings)
     if settings.has_credentials:
         return
     # A setting that would stop the server should do so before an App is created for it.
@@ -29,7 +29,7 @@ async def ensure_credentials(listener: socket.socket) -> None:
     wizard = Wizard(settings, on_finish=finish)
     config = uvicorn.Config(wizard.app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)
     server = uvicorn.Server(config)
-    server_url = settings.address or _local_url(listener)
+    server_url = settings.base_url or _local_url(listener)
     link = f"{server_url}/setup?key={wizard.key}"
     print(f"Linepin has no GitHub App yet. Open this one-time link:\n\n  {link}\n", file=sys.stderr)
     # uvicorn closes its socket, so it gets a copy. On the original, callers wait for the real server.

@@ -73,7 +73,7 @@ class Wizard:
         self._require_unfinished()
         self._require_key(request)
         name = f"{base_manifest()['name']} {secrets.token_hex(2)}"  # names are unique across all of GitHub
-        public_url = self._settings.address or _guess_public_url(request)
+        public_url = self._settings.base_url or _guess_public_url(request)
         return self._render_form(Choices(name, public_url), problems={})
 
     async def _confirm(self, request: Request) -> Response:
@@ -82,8 +82,8 @@ class Wizard:
         self._require_key(request)
         body = await request.body()
         form = dict(parse_qsl(body.decode(errors="replace")))
-        if self._settings.address:
-            form["public_url"] = self._settings.address
+        if self._settings.base_url:
+            form["public_url"] = self._settings.base_url
         choices = Choices.from_form(form, self._hosts)
         if problems := choices.validate(self._hosts):
             return self._render_form(choices, problems)
@@ -158,7 +158,7 @@ class Wizard:
             choices=choices,
             problems=problems,
             max_name_length=MAX_NAME_LENGTH,
-            public_url_is_fixed=bool(self._settings.address),
+            public_url_is_fixed=bool(self._settings.base_url),
             github=self._hosts.web,
         )
 

@@ -13,7 +13,7 @@ class SqlConventions:
         self._engine = engine
 
     @threaded
-    def of(self, repo: Repo) -> list[Convention]:
+    def for_repository(self, repo: Repo) -> list[Convention]:
         columns = conventions.c["number", "text", "author"]
         query = select(*columns).filter_by(repository_id=repo.id).order_by("number")
         with self._engine.connect() as connection:

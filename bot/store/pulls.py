@@ -33,7 +33,7 @@ class SqlPulls:
         await self._write(repo, number, controls=encode(controls), closed=controls.closed)
 
     @threaded
-    def with_head(self, repo: Repo, sha: str) -> list[int]:
+    def numbers_with_head(self, repo: Repo, sha: str) -> list[int]:
         """List the numbers of the pull requests whose stored head is this commit."""
         query = select(pulls.c.number).filter_by(repository_id=repo.id, head=sha)
         with self._engine.connect() as connection:

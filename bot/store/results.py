@@ -22,7 +22,7 @@ class SqlReviewCache:
         self._subject = subject
         self._fresh_since = fresh_since
 
-    def recall(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]:
+    def get_many(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]:
         query = select(results.c.key, results.c.result).where(
             results.c.subject == self._subject,
             results.c.stored_at >= self._fresh_since,
@@ -32,7 +32,7 @@ class SqlReviewCache:
             return {key: decode(ChunkResult, stored) for key, stored in connection.execute(query)}
 
     @retry_once_on_outage
-    def keep(self, finished: Mapping[str, ChunkResult]) -> None:
+    def put_many(self, finished: Mapping[str, ChunkResult]) -> None:
         if not finished:
             return
         now = time.time()

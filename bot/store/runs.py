@@ -35,7 +35,7 @@ class SqlRunLog:
     @threaded
     def save(self, run: Run, new_events: Sequence[tuple[float, Event]]) -> None:
         """Store a run as it now stands, and append its new events."""
-        row = row_of(run)
+        row = run_row(run)
         with self._engine.begin() as connection:
             upsert(connection, run_sources, [{"source": row["source"], "name": row["repository"]}])
             with RUN_SUMS.updating(connection, runs.c.id == run.id):
@@ -47,7 +47,7 @@ class SqlRunLog:
                 _replace_findings(connection, row["source"], run, run.report.history.findings)
 
     @threaded
-    def restate(self, repository_id: int, pull: int, finding: Finding) -> None:
+    def update_finding_state(self, repository_id: int, pull: int, finding: Finding) -> None:
         """Record that a finding's state changed between reviews."""
         source = str(repository_id)
         columns = run_findings.c
@@ -82,7 +82,7 @@ class SqlRunLog:
             connection.execute(run_sources.delete().where(~source_has_runs))
 
 
-def row_of(run: Run) -> dict[str, Any]:
+def run_row(run: Run) -> dict[str, Any]:
     """Build a run's row: the whole run as JSON, and the columns that the panel filters and sums by."""
     findings = None
     if run.report and run.report.status != "needs_confirmation":

@@ -17,7 +17,7 @@ class SqlStore:
         self.conventions = SqlConventions(engine)
         self.ledger = SqlLedger(engine)
         self.runs = SqlRunLog(engine)
-        self.pacing = WritePacer(engine)
+        self.write_pacer = WritePacer(engine)
 
     def review_cache(self, subject: str, fresh_since: float = 0) -> SqlReviewCache:
         return SqlReviewCache(self.engine, subject, fresh_since)

@@ -12,8 +12,8 @@ from reviewers.base.errors import InputError
 from reviewers.findings.finding import Finding
 from reviewers.graph.graph import Graph
 
-ANSWERS_A_THREAD = 3
-ANSWERS_A_PULL = 20
+MAX_ANSWERS_PER_THREAD = 3
+MAX_ANSWERS_PER_PULL = 20
 
 
 async def thread_answered(job: Job) -> None:
@@ -63,9 +63,9 @@ async def _answer_question(job: Job, finding: Finding | None) -> None:
 
 def _is_out_of_answers(job: Job) -> bool:
     answers = job.state.answers
-    if job.trigger.thread and answers.get(str(job.trigger.thread), 0) >= ANSWERS_A_THREAD:
+    if job.trigger.thread and answers.get(str(job.trigger.thread), 0) >= MAX_ANSWERS_PER_THREAD:
         return True
-    return sum(answers.values()) >= ANSWERS_A_PULL
+    return sum(answers.values()) >= MAX_ANSWERS_PER_PULL
 
 
 async def _count_answer(job: Job) -> None:

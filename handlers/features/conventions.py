@@ -19,20 +19,20 @@ async def remember(job: Job) -> None:
         )
         return
 
-    known = await store.of(job.repo)
+    known = await store.for_repository(job.repo)
     if not any(convention.text == text for convention in known):
         if len(known) >= MAX_CONVENTIONS:
             await job.reply(f"Nothing was kept: the limit is {MAX_CONVENTIONS}. `/review forget` lists them.")
             return
         await store.add(job.repo, text, job.trigger.sender)
 
-    kept = [convention for convention in await store.of(job.repo) if convention.text == text]
+    kept = [convention for convention in await store.for_repository(job.repo) if convention.text == text]
     await job.reply(f"Kept for later reviews of this repository:\n\n{list_conventions(kept)}")
 
 
 async def forget(job: Job) -> None:
     store = job.services.store.conventions
-    known = await store.of(job.repo)
+    known = await store.for_repository(job.repo)
     matches = _matching(known, _typed_text(job))
     if len(matches) == 1:
         # Removal comes last: a job that was tried again after it could match another convention.

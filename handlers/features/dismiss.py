@@ -47,7 +47,9 @@ async def set_state(job: Job, finding: Finding, new_state: FindingState) -> None
     if state.threads.get(finding.id) != new_state or finding.state != new_state or state.open_check:
         state.restate({finding.id: new_state})
         await job.save()
-        await job.services.store.runs.restate(job.repo.id, job.number, replace(finding, state=new_state))
+        await job.services.store.runs.update_finding_state(
+            job.repo.id, job.number, replace(finding, state=new_state)
+        )
         if (await job.api.pull()).version == state.version:
             await publish(job, Check(job, state.head), settles=state.settled)
         else:  # the report is of other code, so it must not speak in the check

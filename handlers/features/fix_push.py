@@ -12,7 +12,7 @@ from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped
 from reviewers.fix.overlay import Overlay
 from reviewers.fix.release import authorise_push
-from reviewers.git.write import mode_of, tree_of
+from reviewers.git.write import file_mode, root_tree_id
 from reviewers.guard.guard import stop_if_shutting_down
 
 _SUBJECT_CHARACTERS = 100
@@ -41,9 +41,9 @@ async def push_fix(job: Job, pull: Pull, fix: Fix, context: AgentContext, overla
 
 async def _create_and_save_commit(job: Job, fix: Fix, overlay: Overlay) -> str:
     """Create the commit on GitHub and store its id, so that a job that resumes makes no second one."""
-    files = {path: (mode_of(overlay.head, path), content) for path, content in overlay.changed.items()}
+    files = {path: (file_mode(overlay.head, path), content) for path, content in overlay.changed.items()}
     message = f"{commit_subject(fix)}\n\nAsked for by {job.trigger.sender} through Linepin."
-    parent_tree = await to_thread(tree_of, overlay.head)
+    parent_tree = await to_thread(root_tree_id, overlay.head)
     commit = await create_commit(job.api, fix.proposal.head, parent_tree, files, message)
     job.state.fix = replace(fix, commit=commit)
     await job.save()

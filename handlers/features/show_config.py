@@ -24,7 +24,7 @@ async def config_asked(job: Job) -> None:
 
     rows = [_row(name, value, source) for name, (value, source) in from_rules.items()]
     rows += [_row(name, value, "the operator") for name, value in _operator_settings(job.services).items()]
-    conventions = await job.services.store.conventions.of(job.repo)
+    conventions = await job.services.store.conventions.for_repository(job.repo)
     text = markdown.paragraphs("\n".join(rows), _instruction_sources(config), list_conventions(conventions))
     await job.reply(text)
 

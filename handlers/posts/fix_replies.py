@@ -4,7 +4,7 @@ from asyncio import to_thread
 
 from handlers.posts import markdown
 from handlers.pull.state import Fix
-from reviewers.base.text import count, priced
+from reviewers.base.text import count, format_tokens_and_cost
 from reviewers.fix.lead import blocked_note
 from reviewers.fix.overlay import Overlay
 from reviewers.fix.release import HeldFix
@@ -50,7 +50,7 @@ def footer(fix: Fix) -> str:
     ]
     if proposal.blocked:
         sentences.append(markdown.inline(blocked_note(proposal.blocked)))
-    sentences.append(f"Cost: {priced(fix.usage.tokens, fix.usage.cost)}.")
+    sentences.append(f"Cost: {format_tokens_and_cost(fix.usage.tokens, fix.usage.cost)}.")
     return " ".join(sentences)
 
 

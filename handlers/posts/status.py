@@ -8,7 +8,7 @@ from handlers.posts import markdown
 from handlers.posts.threads import headline
 from handlers.pull.job import Job
 from handlers.pull.state import PullState, Verdict
-from reviewers.base.text import count, priced
+from reviewers.base.text import count, format_tokens_and_cost
 from reviewers.findings.finding import Finding
 from reviewers.review.recording import Recorder
 from reviewers.review.report import Estimate, FileOutcome, Report
@@ -40,7 +40,7 @@ async def show_progress(job: Job, recorder: Recorder) -> None:
     await show_status(
         job,
         f"### Linepin: reviewing\n\n{recorder.units_done} of {count(recorder.units, 'unit')} done, "
-        f"{priced(usage.tokens, usage.cost)} so far. Comment `/review cancel` to stop.",
+        f"{format_tokens_and_cost(usage.tokens, usage.cost)} so far. Comment `/review cancel` to stop.",
     )
 
 
@@ -63,7 +63,7 @@ def status_text(state: PullState, verdict: Verdict) -> str:
 def _gate(quote: Estimate) -> str:
     size = quote.size
     cost = (
-        f"The estimate is {priced(quote.estimated_tokens, quote.estimated_cost)}, "
+        f"The estimate is {format_tokens_and_cost(quote.estimated_tokens, quote.estimated_cost)}, "
         f"and the review stops at a ceiling of {count(quote.ceiling, 'token')}."
         if quote.ceiling
         else "No model is set, so the estimate and the ceiling are 0 tokens ($0)."
@@ -113,7 +113,10 @@ def _in_full(finding: Finding) -> str:
 
 
 def _files(report: Report) -> str:
-    unread, skipped = report.files_that_are("not_reviewed", "excluded"), report.files_that_are("skipped")
+    unread, skipped = (
+        report.files_with_outcome("not_reviewed", "excluded"),
+        report.files_with_outcome("skipped"),
+    )
     parts = [
         unread and f"**Not reviewed**\n\n{_by_reason(unread)}\n\nComment `/review` to review these.",
         skipped and markdown.folded(f"{count(len(skipped), 'file')} skipped", _by_reason(skipped)),
@@ -135,14 +138,14 @@ def _by_reason(files: list[FileOutcome]) -> str:
 def _footer(state: PullState, report: Report) -> str:
     usage, quote = report.usage, report.quote
     closed = Counter(f.state for f in report.history.findings if f.state != "open" and f.is_defect)
-    read = len(report.files_that_are("reviewed", "checked"))
+    read = len(report.files_with_outcome("reviewed", "checked"))
     verb = "checked" if report.status == "checks_only" else "reviewed"
     facts = [f"{state.head[:7]}: {read:,} of {count(len(report.files), 'file')} {verb}"]
     facts += [f"{number} {name}" for name, number in closed.items()]
     if report.status == "checks_only":
         facts.append("no model read this code; only the model-free checks ran, at no cost")
     else:
-        estimate = priced(quote.estimated_tokens, quote.estimated_cost)
-        facts.append(f"cost {priced(usage.tokens, usage.cost)}, estimated {estimate}")
+        estimate = format_tokens_and_cost(quote.estimated_tokens, quote.estimated_cost)
+        facts.append(f"cost {format_tokens_and_cost(usage.tokens, usage.cost)}, estimated {estimate}")
         facts += map(markdown.code, usage.models)
     return f"<sub>{' · '.join(facts)}</sub>"

@@ -90,9 +90,9 @@ def verdict_of(state: PullState, *, checks_only: bool) -> Verdict:
         return state.warning
     if report.status == "needs_confirmation":
         return Verdict("action_required", "Not reviewed: a large change, awaiting confirmation")
-    if unread := report.files_that_are("not_reviewed", "excluded"):
+    if unread := report.files_with_outcome("not_reviewed", "excluded"):
         return Verdict("action_required", f"Incomplete: {count(len(unread), 'file')} not reviewed, {defects}")
-    if report.files_that_are("checked") and not checks_only:
+    if report.files_with_outcome("checked") and not checks_only:
         return Verdict("action_required", f"No model is set, so only model-free checks ran: {defects}")
     if report.fails(state.fail_on):
         return Verdict(
@@ -105,9 +105,9 @@ def verdict_of(state: PullState, *, checks_only: bool) -> Verdict:
     if _all_ignored(report):
         return Verdict("skipped", "Skipped by the rule ignore")
     return Verdict(
-        "success", "No defects found" if report.files_that_are("reviewed") else "No code to review"
+        "success", "No defects found" if report.files_with_outcome("reviewed") else "No code to review"
     )
 
 
 def _all_ignored(report: Report) -> bool:
-    return not report.files_that_are("reviewed") and any(file.reason == IGNORED for file in report.files)
+    return not report.files_with_outcome("reviewed") and any(file.reason == IGNORED for file in report.files)

@@ -1,13 +1,13 @@
 """Daily token ceilings. Each call is paid for before it is made, so they hold under concurrency."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from handlers.pull.job import Job
 from handlers.pull.services import Ledger
-from reviewers.llm.model import Model, ModelError, ModelReply, ModelRequest, Models
+from reviewers.llm.model import ModelError, ModelReply, ModelRequest, Models
+from reviewers.llm.wrapper import ModelWrapper, wrap_models
 
 OUTSIDERS = "outsiders"
 _DAY_SECONDS = 86_400
@@ -42,37 +42,11 @@ class Meter:
         return max(0, midnight - time.time()) + 1
 
     def models(self) -> Models | None:
-        return wrap_each(self._models, lambda model: _Metered(model, self))
-
-
-def wrap_each(models: Models | None, wrap: Callable[[Model], Model]) -> Models | None:
-    """One model in both roles stays one."""
-    if not models:
-        return None
-    capable = wrap(models.capable)
-    return Models(capable, capable if models.fast is models.capable else wrap(models.fast))
+        return wrap_models(self._models, lambda model: _Metered(model, self))
 
 
 @dataclass(frozen=True)
-class Wrapped:
-    """A model but for `reply`, which a subclass adds."""
-
-    model: Model
-
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    @property
-    def context_tokens(self) -> int:
-        return self.model.context_tokens
-
-    def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self.model.price(input_tokens, output_tokens)
-
-
-@dataclass(frozen=True)
-class _Metered(Wrapped):
+class _Metered(ModelWrapper):
     meter: Meter
 
     async def reply(self, request: ModelRequest) -> ModelReply:

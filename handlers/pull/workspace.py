@@ -73,7 +73,7 @@ async def _fetch(job: Job, pull: Pull, folder: Path) -> None:
 
 async def _operator_config(job: Job, pull: Pull) -> Config:
     services = job.services
-    conventions = await services.store.conventions.of(job.repo)
+    conventions = await services.store.conventions.for_repository(job.repo)
     taught = tuple(Instruction(f"convention {c.number}, from {c.author}", c.text) for c in conventions)
     tools = services.mcp_tools(job.repo.full_name)
     # An outsider's text must not steer calls to the operator's systems.

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from reviewers.base.config import Config, Instruction
-from reviewers.base.text import numbered, printable, shorten
+from reviewers.base.text import number_lines, printable, shorten
 from reviewers.change.change import Change
 from reviewers.findings.excerpts import cited_code
 from reviewers.findings.finding import Finding
@@ -96,7 +96,7 @@ def evidence(change: Change, snippets: Iterable[Snippet]) -> str:
             parts.append(f"### {printable(snippet.path)}")
             current_path = snippet.path
         lines = change.lines(snippet.path)[snippet.start - 1 : snippet.end]
-        parts.append(f"({snippet.why})\n{numbered(lines, snippet.start)}")
+        parts.append(f"({snippet.why})\n{number_lines(lines, snippet.start)}")
     return section("evidence", *parts)
 
 

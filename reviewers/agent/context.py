@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reviewers.agent.events import Event, Listener, Spent
+from reviewers.agent.events import Event, Listener, TokensSpent
 from reviewers.base.config import Config
 from reviewers.change.change import Change
 from reviewers.graph.graph import Graph
@@ -26,7 +26,7 @@ class AgentContext:
 
     def emit(self, event: Event) -> None:
         """Pass an event to the listener, and count any usage that it reports."""
-        if isinstance(event, Spent):
+        if isinstance(event, TokensSpent):
             self.usage += event.usage
         if self.listener:
             self.listener(event)

@@ -78,7 +78,7 @@ class RoundEnded:
 
 
 @dataclass(frozen=True)
-class Spent:
+class TokensSpent:
     """What one model call cost."""
 
     agent: str
@@ -87,7 +87,7 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Found:
+class FindingReported:
     """A reviewer reported a candidate, which the verifier has yet to see."""
 
     agent: str
@@ -121,6 +121,6 @@ class FindingExcerpt:
     kind: Literal["located"] = "located"
 
 
-AgentEvent = AgentStarted | RoundEnded | Spent | Found | AgentEnded
+AgentEvent = AgentStarted | RoundEnded | TokensSpent | FindingReported | AgentEnded
 Event = AgentEvent | GuardVerdict | PhaseStarted | UnitStarted | UnitEnded | FindingExcerpt
 Listener = Callable[[Event], None]

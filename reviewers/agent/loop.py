@@ -12,12 +12,12 @@ from pydantic import ValidationError
 
 from reviewers.agent import brief
 from reviewers.agent.budget import MIN_OUTPUT_TOKENS
-from reviewers.agent.events import AgentEnded, AgentStarted, RoundEnded, Spent, ToolUse
+from reviewers.agent.events import AgentEnded, AgentStarted, RoundEnded, TokensSpent, ToolUse
 from reviewers.agent.roles import ResultT, Role
 from reviewers.agent.tools.tool import FinalTool, StateT, Tool, ToolError, ToolForbidden, spec_of
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import mask
-from reviewers.base.text import CHARACTERS_PER_TOKEN, shorten, tokens_in
+from reviewers.base.text import CHARACTERS_PER_TOKEN, estimate_tokens, shorten
 from reviewers.llm.model import Model, ModelError, ModelReply, ModelRequest, Prompt, ToolCall
 
 _RUNNING_LOW_WARNING = "Most of your budget is spent: check only what matters most, then conclude."
@@ -98,7 +98,7 @@ class Agent(Generic[StateT, ResultT]):
         tools: list[type[Tool[StateT]]] = [*role.tools, *role.final_tools]
         self._tools = {tool.tool_name: tool for tool in tools}
         specs = json.dumps([asdict(spec_of(tool)) for tool in tools])
-        self._input_tokens = tokens_in(role.prompt + specs)  # an estimate for the next request
+        self._input_tokens = estimate_tokens(role.prompt + specs)  # an estimate for the next request
         self._turns: list[Prompt | ModelReply] = []
 
         self._rounds_with_call = Counter[ToolCall]()
@@ -178,7 +178,7 @@ class Agent(Generic[StateT, ResultT]):
         )
         reply = await self._model.reply(request)
         self._budget.settle(reserved=self._input_tokens + output_tokens, used=reply.usage.tokens)
-        self._context.emit(Spent(self._name, reply.usage))
+        self._context.emit(TokensSpent(self._name, reply.usage))
         self._turns.append(reply)
         self._input_tokens = max(self._input_tokens, reply.usage.input_tokens) + reply.size
         return reply
@@ -270,8 +270,8 @@ def _parse_call(call: ToolCall, offered: dict[str, type[Tool[StateT]]]) -> Tool[
 
 
 def _estimate_tokens(prompt: Prompt) -> int:
-    results = sum(tokens_in(text) + _RESULT_OVERHEAD_TOKENS for _, text in prompt.results)
-    return tokens_in(prompt.text) + results + _TURN_OVERHEAD_TOKENS
+    results = sum(estimate_tokens(text) + _RESULT_OVERHEAD_TOKENS for _, text in prompt.results)
+    return estimate_tokens(prompt.text) + results + _TURN_OVERHEAD_TOKENS
 
 
 def _masked_prompt(prompt: Prompt, warning: str | None) -> Prompt:

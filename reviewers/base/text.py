@@ -5,7 +5,7 @@ from collections.abc import Sequence
 CHARACTERS_PER_TOKEN = 4
 
 
-def tokens_in(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     """Estimate how many tokens a model will count in the text."""
     return len(text) // CHARACTERS_PER_TOKEN + 1
 
@@ -15,7 +15,7 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def squeeze(line: str) -> str:
+def remove_whitespace(line: str) -> str:
     """Remove all white space, which neither models nor formatters preserve."""
     return "".join(line.split())
 
@@ -35,12 +35,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{ending}"
 
 
-def numbered(lines: Sequence[str], first: int) -> str:
+def number_lines(lines: Sequence[str], first: int) -> str:
     """Join the lines, each after its line number. Very long ones are shortened."""
     return "\n".join(f"{number} {shorten(line.rstrip(), 400)}" for number, line in enumerate(lines, first))
 
 
-def priced(tokens: int, cost: float | None) -> str:
+def format_tokens_and_cost(tokens: int, cost: float | None) -> str:
     """A token count with its cost: "1,200 tokens ($0.004)"."""
     if cost is None:
         price = "price unknown"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 
 from reviewers.base.secrets import mask
-from reviewers.base.text import printable, shorten, squeeze
+from reviewers.base.text import printable, remove_whitespace, shorten
 from reviewers.change.change import Change
 from reviewers.checks.results import CheckResult, Hint, Unchecked, make_finding
 from reviewers.checks.scanning import FileVersion, Problem, Scan
@@ -76,7 +76,7 @@ def _possible_origins(change: Change, problems: list[Problem]) -> Iterator[FileD
     paths = {problem.source.path for problem in problems}
     lines = {problem.code for problem in problems}
     for file in change.files:
-        if file.path in paths or any(squeeze(row.text) in lines for row in file.rows("-")):
+        if file.path in paths or any(remove_whitespace(row.text) in lines for row in file.rows("-")):
             yield file
 
 

@@ -42,7 +42,7 @@ GRAPH_CHECKS: dict[str, Callable[[Graph], Iterable[CheckResult]]] = {
 @dataclass(frozen=True)
 class CheckSummary:
     findings: list[Finding]
-    leads: list[Hint]
+    hints: list[Hint]
     failures: dict[str, str]  # why a file was left unchecked, by path
 
 
@@ -57,7 +57,7 @@ async def run_checks(graph: Graph) -> CheckSummary:
     findings = _without_conflict_symptoms([result for result in results if isinstance(result, Finding)])
     return CheckSummary(
         findings=[_pinned(finding, change) for finding in findings],
-        leads=[result for result in results if isinstance(result, Hint)],
+        hints=[result for result in results if isinstance(result, Hint)],
         failures={result.path: result.reason for result in results if isinstance(result, Unchecked)},
     )
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from reviewers.base.filetypes import is_test
-from reviewers.base.text import split_lines, squeeze
+from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.checks.results import Hint, Unchecked
 from reviewers.findings.finding import Severity
 from reviewers.git.snapshot import Snapshot
@@ -79,7 +79,7 @@ class Problem:
 
     @cached_property
     def code(self) -> str:
-        return squeeze(self.source.line(self.line))
+        return remove_whitespace(self.source.line(self.line))
 
     def as_unsure(self) -> Self:
         return replace(self, severity=None)

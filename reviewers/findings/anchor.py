@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from reviewers.base.digest import digest
-from reviewers.base.text import split_lines, squeeze
+from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import FileDiff, Side
@@ -90,10 +90,10 @@ def find_matches(change: Change, path: str, side: Side, quote: list[str]) -> lis
     Old code counts only where it was removed.
     """
     file = change.by_path.get(path)
-    wanted = [text for text in map(squeeze, quote) if text]
+    wanted = [text for text in map(remove_whitespace, quote) if text]
     if not wanted or (side == "LEFT" and not file):
         return []
-    squeezed = list(map(squeeze, change.lines(path, side)))
+    squeezed = list(map(remove_whitespace, change.lines(path, side)))
     numbers = [number for number, text in enumerate(squeezed, 1) if text]
     texts = [text for text in squeezed if text]
 
@@ -119,7 +119,7 @@ def diff_lines(files: Sequence[FileDiff], kinds: str) -> DiffLines:
 
 def digest_above(lines: list[str], start: int) -> str:
     """Hash the three lines above line `start`, which tell copies of the same code apart."""
-    return digest([squeeze(line) for line in lines[max(0, start - 4) : start - 1]])
+    return digest([remove_whitespace(line) for line in lines[max(0, start - 4) : start - 1]])
 
 
 def _readings(lines: list[str]) -> Iterator[_Reading]:

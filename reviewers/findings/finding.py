@@ -49,12 +49,12 @@ class Finding:
         return self.origin == "model"
 
     @property
-    def owner(self) -> str:
+    def reviewed_path(self) -> str:
         """The changed file whose review raised this finding."""
         return self.cause or self.path
 
     @property
-    def rank(self) -> tuple[int, str, int]:
+    def sort_key(self) -> tuple[int, str, int]:
         """A sort key: the most severe first, then by file and line."""
         return SEVERITIES.index(self.severity), self.path, self.start_line
 

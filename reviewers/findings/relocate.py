@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from reviewers.base.text import split_lines, squeeze
+from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
 from reviewers.findings.anchor import Anchor, diff_lines, digest_above, find_matches, pin
 from reviewers.findings.finding import Finding
@@ -36,7 +36,7 @@ def relocate_all(findings: Sequence[Finding], change: Change) -> list[Finding | 
     by_code: dict[object, _Moves] = defaultdict(dict)
     for finding, moved in relocated.items():
         if moved:
-            by_code[moved.path, moved.side, squeeze(moved.code)][finding] = moved
+            by_code[moved.path, moved.side, remove_whitespace(moved.code)][finding] = moved
 
     for moves in filter(_have_collided, by_code.values()):
         assigned = _assign_copies(moves, _find_copies(moves, change))
@@ -79,9 +79,9 @@ def _have_collided(moves: _Moves) -> bool:
 def _find_copies(moves: _Moves, change: Change) -> list[Anchor]:
     """Find the copies of the code that fit one of these findings equally well, in line order."""
     first = next(iter(moves.values()))
-    opening = squeeze(first.code.partition("\n")[0])
+    opening = remove_whitespace(first.code.partition("\n")[0])
     lines = change.lines(first.path, first.side)
-    starts = [number for number, line in enumerate(lines, 1) if squeeze(line) == opening]
+    starts = [number for number, line in enumerate(lines, 1) if remove_whitespace(line) == opening]
 
     # Distance only breaks ties, so relocating from each possible start finds every copy that ties.
     placements = list(moves.values())

@@ -137,7 +137,7 @@ async def propose_fix(context: AgentContext, defects: Sequence[Finding], instruc
     Raises `AgentStopped`, with the reason, if there is no fix.
     """
     change = context.change
-    defects = sorted(defects, key=lambda finding: finding.rank)[:MAX_DEFECTS]
+    defects = sorted(defects, key=lambda finding: finding.sort_key)[:MAX_DEFECTS]
     paths = {finding.path for finding in defects}
     rows = [f"[{finding.id}] {brief.describe(finding)}" for finding in defects]
     # What a writer quotes is somebody else's words, and authorises nothing.

@@ -13,7 +13,7 @@ from reviewers.change.change import Change
 from reviewers.change.load import load_change
 from reviewers.git.resolve import Revisions
 from reviewers.git.snapshot import SUBMODULE, SYMLINK, Snapshot, folders_above
-from reviewers.git.write import patch_to, tree_with
+from reviewers.git.write import diff_to_tree, write_tree
 from reviewers.guard.situation import Action
 
 MAX_FILES = 30
@@ -86,12 +86,12 @@ class Overlay:
     def as_change(self) -> Change:
         """The change from the head to the head with these edits."""
         revision = self.head.revision
-        edited_tree = tree_with(self.head, self.changed)
+        edited_tree = write_tree(self.head, self.changed)
         return load_change(self.head, Revisions(revision, edited_tree, revision, 0))
 
     def patch(self) -> bytes:
         """The exact patch, whose context may hold secrets."""
-        return patch_to(self.head, tree_with(self.head, self.changed))
+        return diff_to_tree(self.head, write_tree(self.head, self.changed))
 
     def publishable_patch(self) -> PublishablePatch:
         patch = self.patch()

@@ -16,7 +16,7 @@ from reviewers.agent.tools.files import ListDirectory, SearchFiles, line_window,
 from reviewers.agent.tools.graph import GRAPH_TOOLS
 from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import Tool, ToolError, ToolForbidden
-from reviewers.base.text import numbered, printable
+from reviewers.base.text import number_lines, printable
 from reviewers.fix.overlay import Overlay
 from reviewers.guard.situation import Action
 from reviewers.subagents.dispatch import ReportToLead, SubagentSetup
@@ -173,7 +173,7 @@ def _files_section(overlay: Overlay, paths: Sequence[str]) -> str:
     texts = []
     characters_left = _FILES_IN_BRIEF_CHARACTERS
     for path in paths:
-        text = f"### {printable(path)}\n{numbered(overlay.lines(path), 1)}"
+        text = f"### {printable(path)}\n{number_lines(overlay.lines(path), 1)}"
         if len(text) <= characters_left:
             texts.append(text)
             characters_left -= len(text)

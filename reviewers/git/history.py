@@ -6,17 +6,17 @@ from typing import NamedTuple
 from reviewers.git.repository import Repository
 from reviewers.git.scope import Range
 from reviewers.git.snapshot import Snapshot
-from reviewers.git.write import tree_with
+from reviewers.git.write import write_tree
 
 
-class Landed(NamedTuple):
+class LandedChange(NamedTuple):
     """A merge, a squash or a direct commit. Its scope is all that it brought to the branch."""
 
     scope: Range
     message: str
 
 
-def latest_changes(repository: Repository, last: int) -> list[Landed]:
+def latest_changes(repository: Repository, last: int) -> list[LandedChange]:
     """The last changes in HEAD's first-parent history, the newest first."""
     options = ("--first-parent", "--no-show-signature", "--encoding=UTF-8", "--ignore-missing", "-z")
     log = repository.run("log", *options, f"--max-count={last}", "--format=%H %P%n%B", "HEAD", "--")
@@ -25,14 +25,14 @@ def latest_changes(repository: Repository, last: int) -> list[Landed]:
         ids, _, message = record.partition("\n")
         commit, *parents = ids.split()
         first_parent = parents[0] if parents else None
-        changes.append(Landed(Range(first_parent, commit), message.strip()))
+        changes.append(LandedChange(Range(first_parent, commit), message.strip()))
     return changes
 
 
-def commit_with(parent: Snapshot, files: Mapping[str, bytes | None]) -> str:
+def write_commit(parent: Snapshot, files: Mapping[str, bytes | None]) -> str:
     """Make a child of `parent` with these files replaced. It lasts only while the repository is open."""
     author = {"user.name": "Linepin", "user.email": "linepin@localhost"}
-    tree = tree_with(parent, files)
+    tree = write_tree(parent, files)
     commit = parent.repository.run(
         "commit-tree", "--no-gpg-sign", "-p", parent.revision, tree, settings=author
     )

@@ -10,13 +10,13 @@ from reviewers.git.snapshot import Snapshot
 _PLAIN_FILE = "100644"
 
 
-def mode_of(snapshot: Snapshot, path: str) -> str:
+def file_mode(snapshot: Snapshot, path: str) -> str:
     """A file's git mode; that of a plain file if it is new."""
     entry = snapshot.entry(path)
     return entry.mode if entry else _PLAIN_FILE
 
 
-def tree_with(snapshot: Snapshot, files: Mapping[str, bytes | None]) -> str:
+def write_tree(snapshot: Snapshot, files: Mapping[str, bytes | None]) -> str:
     """The id of the snapshot's tree with these files replaced; None deletes one. Modes are kept."""
     repository = snapshot.repository
     null_id = "0" * len(snapshot.revision)
@@ -26,14 +26,14 @@ def tree_with(snapshot: Snapshot, files: Mapping[str, bytes | None]) -> str:
             rows.append(f"0 {null_id}\t{path}")
         else:
             blob = repository.run_text("hash-object", "-w", "--stdin", "--no-filters", stdin=content)
-            rows.append(f"{mode_of(snapshot, path)} {blob}\t{path}")
+            rows.append(f"{file_mode(snapshot, path)} {blob}\t{path}")
     index = repository.scratch / f"overlay-{uuid.uuid4().hex}"
     repository.run("read-tree", snapshot.revision, index=index)
     repository.run("update-index", "-z", "--index-info", stdin=join_nul(rows), index=index)
     return repository.run_text("write-tree", index=index)
 
 
-def patch_to(snapshot: Snapshot, tree: str) -> bytes:
+def diff_to_tree(snapshot: Snapshot, tree: str) -> bytes:
     """The patch from the snapshot to a tree.
 
     The hunks' headings are removed: git cuts those short, and half a secret could not be masked.
@@ -47,6 +47,6 @@ def apply_to_working_tree(snapshot: Snapshot, patch: bytes) -> None:
     snapshot.repository.run("apply", "--whitespace=nowarn", stdin=patch)
 
 
-def tree_of(snapshot: Snapshot) -> str:
+def root_tree_id(snapshot: Snapshot) -> str:
     """The id of the snapshot's root tree."""
     return snapshot.repository.run_text("rev-parse", f"{snapshot.revision}^{{tree}}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reviewers.base.text import squeeze
+from reviewers.base.text import remove_whitespace
 from reviewers.change.change import Change
 from reviewers.git.diff import FileDiff
 from reviewers.graph.languages import language_of
@@ -136,8 +136,10 @@ def _find_modified(
     new_overloads: list[Symbol],
 ) -> Iterator[Edit]:
     """Compare the definitions of one name. Overloads pair up by their headers, and the rest in order."""
-    unpaired = {squeeze(after.header(new)): new for new in new_overloads}
-    with_same_header = {old: unpaired.pop(squeeze(before.header(old)), None) for old in old_overloads}
+    unpaired = {remove_whitespace(after.header(new)): new for new in new_overloads}
+    with_same_header = {
+        old: unpaired.pop(remove_whitespace(before.header(old)), None) for old in old_overloads
+    }
     leftovers = iter(unpaired.values())
     for old, new in with_same_header.items():
         if new:

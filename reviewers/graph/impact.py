@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewers.base.filetypes import is_test
-from reviewers.base.text import squeeze
+from reviewers.base.text import remove_whitespace
 from reviewers.graph.edits import Edit
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import family_extensions
@@ -143,9 +143,9 @@ def _risk_reasons(graph: Graph, edit: Edit) -> Iterator[_RiskReason]:
 
 
 def _distinct_matches(pattern: re.Pattern[str], text: str) -> set[str]:
-    return {squeeze(match) for match in pattern.findall(text)}
+    return {remove_whitespace(match) for match in pattern.findall(text)}
 
 
 def _headers_differ(old: str, new: str) -> bool:
     """Compare two headers, ignoring the spacing and trailing commas that a formatter may change."""
-    return squeeze(old).replace(",)", ")") != squeeze(new).replace(",)", ")")
+    return remove_whitespace(old).replace(",)", ")") != remove_whitespace(new).replace(",)", ")")

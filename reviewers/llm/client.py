@@ -12,7 +12,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from reviewers.base.text import tokens_in
+from reviewers.base.text import estimate_tokens
 from reviewers.llm.model import (
     ModelError,
     ModelReply,
@@ -134,7 +134,7 @@ def _to_reply(response: messages.ModelResponse, request: ModelRequest, requested
     calls = tuple(map(_to_tool_call, response.tool_calls))
     output = [response.text or "", response.thinking or ""]
     output += [call.name + call.arguments for call in calls]
-    estimated_tokens = tokens_in("".join(output))
+    estimated_tokens = estimate_tokens("".join(output))
     # Our estimates stand in for missing counts: a server that reports no usage must not review for free.
     usage = Usage(
         calls=1,

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
     from reviewers.llm.client import ProviderClient
 
-__all__ = ["Endpoint", "ModelSpec", "Provider"]
 
 # The provider ids of genai-prices, where they differ from ours. With None it goes by the model's name.
 _PRICE_LISTS: dict[Provider, str | None] = {"gemini": "google", "bedrock": "aws", "compatible": None}

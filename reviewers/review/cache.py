@@ -20,7 +20,7 @@ class Citation:
     text: str  # a digest of all the lines
 
     @classmethod
-    def of(cls, change: Change, path: str, start: int, end: int) -> "Citation":
+    def from_lines(cls, change: Change, path: str, start: int, end: int) -> "Citation":
         lines = change.lines(path)[start - 1 : end]
         return cls(path, first_line=digest(lines[:1]), length=len(lines), text=digest(lines))
 
@@ -64,14 +64,14 @@ def _relocate_every(findings: Sequence[Finding], change: Change) -> tuple[Findin
 class ReviewCache(Protocol):
     """Chunks' results, by cache key. Its methods block, so the engine calls them on threads."""
 
-    def recall(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]: ...
+    def get_many(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]: ...
 
-    def keep(self, finished: Mapping[str, ChunkResult]) -> None: ...
+    def put_many(self, finished: Mapping[str, ChunkResult]) -> None: ...
 
 
 class NoCache:
-    def recall(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]:
+    def get_many(self, keys: Sequence[str]) -> Mapping[str, ChunkResult]:
         return {}
 
-    def keep(self, finished: Mapping[str, ChunkResult]) -> None:
+    def put_many(self, finished: Mapping[str, ChunkResult]) -> None:
         pass

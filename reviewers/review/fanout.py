@@ -41,7 +41,7 @@ class StaticAnalysis:
         return StaticAnalysis(
             plan=[impact for impact in self.plan if impact.path in paths],
             hints=[hint for hint in self.hints if hint.path in paths],
-            reported=[finding for finding in self.reported if finding.owner in paths],
+            reported=[finding for finding in self.reported if finding.reviewed_path in paths],
         )
 
 
@@ -66,7 +66,7 @@ async def fan_out(
                 context, unit, shares.units[unit.name], analysis.limited_to(unit.paths)
             )
         finished = {key: result for key, result in results.items() if not result.failure}
-        await asyncio.to_thread(cache.keep, finished)
+        await asyncio.to_thread(cache.put_many, finished)
         return results
 
     async with asyncio.TaskGroup() as group:
@@ -112,7 +112,7 @@ async def _review_unit(
             summary=finish.summary,
             failure=failure,
         )
-        for key, chunk in unit.pieces.items()
+        for key, chunk in unit.chunks.items()
     }
 
 
@@ -121,7 +121,7 @@ def _prepare_unit(
 ) -> tuple[list[Snippet], Assignment]:
     """Gather the evidence for a unit, and write its reviewers' assignment. Blocks."""
     change = context.change
-    chunks = list(unit.pieces.values())
+    chunks = list(unit.chunks.values())
     context_tokens = min(context.models.fast.context_tokens, context.models.capable.context_tokens)
     evidence_tokens = min(unit.evidence_tokens, context_tokens // 5)
     evidence = gather_evidence(context.graph, tuple(analysis.plan), chunks, evidence_tokens)
@@ -170,7 +170,7 @@ async def _run_reviewers(
 
 def _chunk_of(finding: Finding, unit: Unit) -> FileDiff:
     """The chunk that a finding is cached with: the one that holds its line, or else its file's first."""
-    chunks = [chunk for chunk in unit.pieces.values() if chunk.path == finding.owner]
+    chunks = [chunk for chunk in unit.chunks.values() if chunk.path == finding.reviewed_path]
     for chunk in chunks:
         if any(row.number(finding.side) == finding.line for row in chunk.rows()):
             return chunk
@@ -180,7 +180,7 @@ def _chunk_of(finding: Finding, unit: Unit) -> FileDiff:
 def _citations_for(chunk: FileDiff, evidence: Sequence[Snippet], change: Change) -> tuple[Citation, ...]:
     """The evidence that a chunk's result rests on. If that code changes, the cached result is stale."""
     return tuple(
-        Citation.of(change, snippet.path, snippet.start, snippet.end)
+        Citation.from_lines(change, snippet.path, snippet.start, snippet.end)
         for snippet in evidence
         if snippet.for_path == chunk.path and not snippet.is_background
     )

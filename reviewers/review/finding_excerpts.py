@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from reviewers.agent.events import FindingExcerpt
-from reviewers.base.text import shorten, squeeze
+from reviewers.base.text import remove_whitespace, shorten
 from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.git.diff import Hunk, Row
@@ -13,7 +13,7 @@ _MAX_ROWS = 30
 _MAX_ROW_CHARACTERS = 240
 
 
-def locate(change: Change, findings: Iterable[Finding]) -> list[FindingExcerpt]:
+def make_excerpts(change: Change, findings: Iterable[Finding]) -> list[FindingExcerpt]:
     """Make one excerpt for each place that has a finding.
 
     A finding from an earlier review is left out if its lines now hold other code.
@@ -28,7 +28,7 @@ def locate(change: Change, findings: Iterable[Finding]) -> list[FindingExcerpt]:
 
 def _is_still_there(change: Change, finding: Finding) -> bool:
     lines = change.lines(finding.path, finding.side)[finding.start_line - 1 : finding.line]
-    return squeeze("".join(lines)) == squeeze(finding.code)
+    return remove_whitespace("".join(lines)) == remove_whitespace(finding.code)
 
 
 def _rows_around(change: Change, finding: Finding) -> Hunk:

@@ -31,7 +31,7 @@ async def investigate(
     """
     limits = context.config.limits
     tokens = share + max(0, context.spare_tokens)
-    chosen = sorted(defects, key=lambda finding: finding.rank)[: tokens // _MIN_TOKENS_EACH]
+    chosen = sorted(defects, key=lambda finding: finding.sort_key)[: tokens // _MIN_TOKENS_EACH]
     slots = asyncio.Semaphore(limits.subagents)
 
     async def investigate_in_turn(finding: Finding) -> Finding | Dropped:

@@ -15,7 +15,7 @@ def file_outcomes(
 ) -> tuple[FileOutcome, ...]:
     """Say what became of each changed file. A chunk with no result was stopped by the gate."""
     failures = dict(check_failures)
-    for key, chunk in work.pieces.items():
+    for key, chunk in work.chunks.items():
         if key not in results:
             failures[chunk.path] = "awaiting confirmation"
         elif failure := results[key].failure:
@@ -49,5 +49,5 @@ def summarise(work: WorkPlan, results: Mapping[str, ChunkResult]) -> str:
     tokens_covered = Counter[str]()
     for key, result in results.items():
         if result.summary:
-            tokens_covered[result.summary] += chunk_tokens(work.pieces[key])
+            tokens_covered[result.summary] += chunk_tokens(work.chunks[key])
     return " ".join(summary for summary, _ in tokens_covered.most_common(2))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from reviewers.agent.events import Event, PhaseStarted, Spent, UnitEnded
+from reviewers.agent.events import Event, PhaseStarted, TokensSpent, UnitEnded
 from reviewers.findings.finding import Finding
 from reviewers.llm.model import Usage
 from reviewers.review.report import Report
@@ -45,7 +45,7 @@ class RunLog(Protocol):
 
     async def save(self, run: Run, new_events: Sequence[tuple[float, Event]]) -> None: ...
 
-    async def restate(self, repository_id: int, pull: int, finding: Finding) -> None:
+    async def update_finding_state(self, repository_id: int, pull: int, finding: Finding) -> None:
         """Note a finding's new state between two reviews."""
 
 
@@ -62,7 +62,7 @@ class Recorder:
 
     def __call__(self, event: Event) -> None:
         self._unsaved.append((time.time(), event))
-        if isinstance(event, Spent):
+        if isinstance(event, TokensSpent):
             self.run = replace(self.run, usage=self.run.usage + event.usage)
         elif isinstance(event, PhaseStarted):
             self.units += event.units

@@ -57,11 +57,11 @@ class Report:
     def findings(self) -> list[Finding]:
         """The open findings, the most severe first."""
         still_open = [finding for finding in self.history.findings if finding.state == "open"]
-        return sorted(still_open, key=lambda finding: finding.rank)
+        return sorted(still_open, key=lambda finding: finding.sort_key)
 
     def fails(self, fail_on: FailOn) -> bool:
         """Whether an open finding is at least that severe."""
         return fail_on != "never" and any(finding.at_least(fail_on) for finding in self.findings)
 
-    def files_that_are(self, *outcomes: OutcomeKind) -> list[FileOutcome]:
+    def files_with_outcome(self, *outcomes: OutcomeKind) -> list[FileOutcome]:
         return [file for file in self.files if file.outcome in outcomes]

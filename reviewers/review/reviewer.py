@@ -10,7 +10,7 @@ from pydantic import Field
 
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
-from reviewers.agent.events import Found
+from reviewers.agent.events import FindingReported
 from reviewers.agent.roles import READ_TOOLS, Role
 from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import ANY_CASE, FinalTool, OneLine, Prose, Tool, ToolError
@@ -50,7 +50,7 @@ class ReviewerState(SubagentState):
 
     def after_round(self, agent: str) -> None:
         for finding in self.findings[self._announced :]:
-            self.context.emit(Found(agent, finding))
+            self.context.emit(FindingReported(agent, finding))
         self._announced = len(self.findings)
 
 
@@ -72,7 +72,7 @@ class Assignment:
             budget,
             allowed_files=set(self.allowed_files),
             guard=guard_for(context),
-            chunks=tuple(self.unit.pieces.values()),
+            chunks=tuple(self.unit.chunks.values()),
             citable_rules=frozenset([*rules, *skills]),
             findings=findings,
         )

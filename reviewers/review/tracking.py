@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count, pairwise, product
 
 from reviewers.base.digest import digest
-from reviewers.base.text import squeeze
+from reviewers.base.text import remove_whitespace
 from reviewers.change.change import Change
 from reviewers.findings.finding import Dropped, Finding
 from reviewers.findings.relocate import relocate_all
@@ -46,7 +46,7 @@ class Tracker:
         unmatched = {known.id: self._present.get(known.id, known) for known in self._history.findings}
         merged: dict[str, Finding] = {}
         dropped = []
-        for finding in sorted(found, key=lambda finding: (not finding.id, finding.rank)):
+        for finding in sorted(found, key=lambda finding: (not finding.id, finding.sort_key)):
             if match := self._best_match(finding, unmatched.values()):
                 merged[match.id] = self._update(unmatched.pop(match.id), finding)
             elif any(self._is_same(finding, self._present[id]) for id in merged if id in self._present):
@@ -109,8 +109,8 @@ class Tracker:
         return replace(finding, id=known.id, state=state)
 
     def _is_fixed(self, known: Finding, ruled_fixed: Collection[str], unread: Collection[str]) -> bool:
-        file = self._change.by_path.get(known.owner)
-        if known.owner in unread or (file and not file.in_scope):
+        file = self._change.by_path.get(known.reviewed_path)
+        if known.reviewed_path in unread or (file and not file.in_scope):
             return False
         return not known.from_model or known.id in ruled_fixed or known.id not in self._present or not file
 
@@ -172,7 +172,7 @@ def _count_line_keys(files: Iterable[FileDiff]) -> Counter[str]:
 
 
 def _line_key(kind: str, text: str) -> str:
-    return digest(kind, squeeze(text))[:10]
+    return digest(kind, remove_whitespace(text))[:10]
 
 
 def _pair_key(before: Row, row: Row) -> str:
@@ -185,15 +185,15 @@ def _is_alike(first: str, second: str) -> bool:
     Models quote one defect as a line today and as a block tomorrow.
     """
     pairs = [
-        (squeeze(first), squeeze(second)),
-        *product([squeeze(first)], _distinctive_lines(second)),
-        *product(_distinctive_lines(first), [squeeze(second)]),
+        (remove_whitespace(first), remove_whitespace(second)),
+        *product([remove_whitespace(first)], _distinctive_lines(second)),
+        *product(_distinctive_lines(first), [remove_whitespace(second)]),
     ]
     return any(_similarity(*pair) >= _MIN_SIMILARITY for pair in pairs)
 
 
 def _distinctive_lines(code: str) -> list[str]:
-    lines = (squeeze(line) for line in code.split("\n")[:10])
+    lines = (remove_whitespace(line) for line in code.split("\n")[:10])
     return [line for line in lines if len(line) >= _MIN_DISTINCTIVE_LINE]
 
 
@@ -202,4 +202,4 @@ def _similarity(first: str, second: str) -> float:
 
 
 def _possible_ids(finding: Finding) -> Iterator[str]:
-    return (digest(finding.origin, finding.path, squeeze(finding.code), n)[:10] for n in count())
+    return (digest(finding.origin, finding.path, remove_whitespace(finding.code), n)[:10] for n in count())

@@ -31,16 +31,16 @@ class Unit:
     """The chunks that one reviewer reads together."""
 
     name: str
-    pieces: dict[str, FileDiff]  # by cache key
+    chunks: dict[str, FileDiff]  # by cache key
     tier: Tier
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(chunk.path for chunk in self.pieces.values()))
+        return tuple(dict.fromkeys(chunk.path for chunk in self.chunks.values()))
 
     @cached_property
     def tokens(self) -> int:
-        return sum(map(chunk_tokens, self.pieces.values()))
+        return sum(map(chunk_tokens, self.chunks.values()))
 
     @property
     def evidence_tokens(self) -> int:
@@ -56,7 +56,7 @@ class WorkPlan:
     """
 
     change: Change
-    pieces: dict[str, FileDiff]
+    chunks: dict[str, FileDiff]
     reused: dict[str, ChunkResult]
     oversized: dict[str, ChunkResult]
     units: tuple[Unit, ...]
@@ -69,7 +69,7 @@ class WorkPlan:
     @property
     def remaining(self) -> list[FileDiff]:
         """The chunks that need a reviewer."""
-        return [chunk for unit in self.units for chunk in unit.pieces.values()]
+        return [chunk for unit in self.units for chunk in unit.chunks.values()]
 
 
 def plan_work(
@@ -145,7 +145,7 @@ def _cached_results(
     for depth in DEPTHS[DEPTHS.index(config.depth) :]:
         setup = setup_digest(replace(config, depth=depth), models)
         own_keys = {_cache_key(setup, content): _cache_key(own_setup, content) for content in contents}
-        for stored_key, result in cache.recall(list(own_keys)).items():
+        for stored_key, result in cache.get_many(list(own_keys)).items():
             if relocated := result.relocate(change):
                 results[own_keys[stored_key]] = relocated
     return results

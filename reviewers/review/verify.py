@@ -11,7 +11,7 @@ from reviewers.agent.events import PhaseStarted
 from reviewers.agent.loop import Agent, AgentStopped
 from reviewers.agent.roles import Role
 from reviewers.agent.state import AgentState
-from reviewers.base.text import tokens_in
+from reviewers.base.text import estimate_tokens
 from reviewers.findings.finding import Dropped, Finding
 from reviewers.review.cache import ChunkResult
 from reviewers.review.investigate import investigate
@@ -31,7 +31,7 @@ async def verify(
     if not pending:
         return {}
     candidates = {candidate for result in pending.values() for candidate in result.candidates}
-    most_severe_first = sorted(candidates, key=lambda candidate: (candidate.rank, candidate.title))
+    most_severe_first = sorted(candidates, key=lambda candidate: (candidate.sort_key, candidate.title))
     decisions = await _decide(context, most_severe_first, reported, share)
     return {key: _apply_decisions(result, decisions) for key, result in pending.items()}
 
@@ -81,7 +81,7 @@ async def _ask_verifier(
     shown = candidates
     while True:
         text = await asyncio.to_thread(brief.for_verifier, context.change, context.config, shown, reported)
-        if len(shown) == 1 or tokens_in(text) <= brief_tokens:
+        if len(shown) == 1 or estimate_tokens(text) <= brief_tokens:
             break
         shown = shown[: len(shown) * 2 // 3]
 

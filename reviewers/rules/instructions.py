@@ -15,7 +15,7 @@ _FRONT_MATTER = re.compile(r"\A---\s*\n(.*?)^---\s*$", re.DOTALL | re.MULTILINE)
 _BULLET_OR_QUOTE = re.compile(r"^\s*- |['\"]", re.MULTILINE)
 
 
-def instruction_files(change: Change) -> list[Instruction]:
+def read_instruction_files(change: Change) -> list[Instruction]:
     """Read the base's instruction files: those in folders above a changed file, and Copilot's."""
     trusted = change.trusted
     folders = {folder for file in change.files for folder in folders_above(file.path)}

@@ -42,7 +42,7 @@ def is_meant_as_rules(path: str) -> bool:
     return bool(get_close_matches(stem, ["linepin"], cutoff=0.8))
 
 
-def rules_file(snapshot: Snapshot) -> RulesLayer | None:
+def read_rules_file(snapshot: Snapshot) -> RulesLayer | None:
     """Read the snapshot's rules file, if it has one. A misnamed one is an error, never silently ignored."""
     present = [path for path in RULES_FILES if path in snapshot]
     if len(present) > 1:
@@ -55,7 +55,7 @@ def rules_file(snapshot: Snapshot) -> RulesLayer | None:
     return None
 
 
-def combine(layers: Sequence[RulesLayer | None], operator_gate: Size) -> EffectiveRules:
+def combine_rules(layers: Sequence[RulesLayer | None], operator_gate: Size) -> EffectiveRules:
     """Merge the layers over the defaults. Later layers win, key by key, up to the operator's limits."""
     gate_limits = _flatten({"gate": asdict(operator_gate)})
     limits = gate_limits | {"max_comments": MAX_COMMENTS}

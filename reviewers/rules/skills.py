@@ -33,7 +33,7 @@ def with_skills(config: Config, trusted: Snapshot) -> Config:
     return replace(config, skills=by_name, instructions=(*config.instructions, *by_path))
 
 
-def skills_in(folder: Path) -> tuple[Skill, ...]:
+def read_skills(folder: Path) -> tuple[Skill, ...]:
     """Read the skills in a folder on disk."""
     files = sorted(folder.glob("*/SKILL.md"))
     return tuple(_parse_skill(file.parent.name, file.read_text("utf-8-sig", "replace")) for file in files)
@@ -41,7 +41,7 @@ def skills_in(folder: Path) -> tuple[Skill, ...]:
 
 @cache
 def _built_in_skills() -> Sequence[Skill]:
-    return skills_in(Path(__file__).with_name("builtin_skills"))
+    return read_skills(Path(__file__).with_name("builtin_skills"))
 
 
 def _parse_skill(folder: str, content: str) -> Skill:

@@ -13,7 +13,7 @@ from pydantic import SecretStr
 
 from bot.store.database import open_database
 from bot.store.run_sums import FINDING_SUMS, RUN_SUMS
-from bot.store.runs import row_of
+from bot.store.runs import run_row
 from bot.store.schema import DAY_SECONDS, conventions, run_events, run_findings, run_sources, runs, week_of
 from bot.store.serialization import encode
 from reviewers.agent.events import (
@@ -21,7 +21,7 @@ from reviewers.agent.events import (
     AgentStarted,
     FindingExcerpt,
     RoundEnded,
-    Spent,
+    TokensSpent,
     ToolUse,
     UnitEnded,
     UnitStarted,
@@ -56,11 +56,11 @@ def fill(engine, repos, total):
                 _run(chance, chance.choices(repos, weights)[0], n, now - DAYS * DAY_SECONDS * (1 - n / total))
                 for n in range(first, min(total, first + 1000))
             ]
-            connection.execute(runs.insert(), [row_of(run) for run in batch])
+            connection.execute(runs.insert(), [run_row(run) for run in batch])
             connection.execute(run_events.insert(), [row for run in batch for row in _event_rows(run, 1, 1)])
             connection.execute(run_findings.insert(), [row for run in batch for row in _finding_rows(run)])
         large = _large_run(repos[0])
-        connection.execute(runs.insert(), row_of(large))
+        connection.execute(runs.insert(), run_row(large))
         connection.execute(run_events.insert(), _event_rows(large, 20, 5))
         RUN_SUMS.add(connection, runs.c.id != "")
         FINDING_SUMS.add(connection, run_findings.c.id != "")
@@ -102,7 +102,7 @@ def _event_rows(run, units, rounds):
         events.append(UnitStarted(name, ("a.py",), "hard", "logic", ("AGENTS.md",)))
         events.append(AgentStarted(name, "capable", "a-model"))
         for number in range(1, rounds + 1):
-            events += [Spent(name, run.usage), RoundEnded(name, number, (read,) * 3, None)]
+            events += [TokensSpent(name, run.usage), RoundEnded(name, number, (read,) * 3, None)]
         events += [AgentEnded(name, None), UnitEnded(name, None)]
     for f in run.report.findings if run.report else ():
         rows = tuple(Row("+", f.code, None, f.line + n) for n in range(7))

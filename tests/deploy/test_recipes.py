@@ -12,7 +12,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bot.cli.arguments import parser
+from bot.cli.arguments import build_parser
 from bot.cli.token_services import TokenSettings
 from handlers.events.triggers import _PULL_ACTIONS
 
@@ -53,7 +53,7 @@ def test_each_recipe_runs_a_command_that_exists():
         shlex.split(STEPS[-1]["run"])[1:],
     ]
 
-    assert [parser().parse_args(c).command for c in commands] == ["serve", "worker", "serve", "action"]
+    assert [build_parser().parse_args(c).command for c in commands] == ["serve", "worker", "serve", "action"]
     assert {
         name.removeprefix("LINEPIN_").lower() for name in STEPS[-1]["env"]
     } <= TokenSettings.model_fields.keys()

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from bot.settings.models import bound_models
+from bot.settings.models import connect_models
 from reviewers.base.config import Config, Limits
 from reviewers.git.repository import Repository
 from reviewers.git.scope import WorkingTree
-from reviewers.llm.endpoint import ModelSpec
+from reviewers.llm.model import ModelSpec
 from reviewers.pipeline import review
 from reviewers.prepare import prepare
 from tests.fakes.model import FakeModel
@@ -29,14 +29,14 @@ class Engine:
         self.checkout.commit(before)
         self.checkout.write(after)
 
-    def address(self, name="capable", **more):
+    def model_spec(self, name="capable", **more):
         return ModelSpec("compatible", name, self.model.url, **more)
 
     async def review(self, scope=None, capable=None, fast=None, confirm=None, **limits):
-        capable = capable or self.address()
+        capable = capable or self.model_spec()
         with Repository(self.checkout.path) as repository:
             prepared = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
-            async with bound_models((capable, fast or capable)) as models:
+            async with connect_models((capable, fast or capable)) as models:
                 return await review(prepared, models, confirm=confirm, listener=self.events.append)
 
     @property

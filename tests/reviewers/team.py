@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from bot.settings.models import bound_models
+from bot.settings.models import connect_models
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import GuardVerdict, RoundEnded
 from reviewers.answer import answer
@@ -17,12 +17,12 @@ from reviewers.git.repository import Repository
 from reviewers.git.scope import WorkingTree
 from reviewers.graph.graph import Graph
 from reviewers.guard.guard import SHUTDOWN
-from reviewers.llm.endpoint import ModelSpec
+from reviewers.llm.model import ModelSpec
 from reviewers.pipeline import review
 from reviewers.prepare import prepare
 from tests.fakes.model import FakeModel
 from tests.repos import Checkout
-from tests.reviewers.team_scripts import BEFORE, FAULTY, cast
+from tests.reviewers.team_scripts import BEFORE, FAULTY, script_by_role
 
 DEFECT = Finding("a.py", "RIGHT", 2, 2, "high", "Divides by zero", "It always fails.", "model", id="d1")
 
@@ -48,7 +48,7 @@ class Team:
         with Repository(self.checkout.path) as repository:
             config = Config(**operator)
             prepared = prepare(repository, WorkingTree(), config, depth=depth, description=self.description)
-            async with bound_models(specs) as models:
+            async with connect_models(specs) as models:
                 yield prepared, models
 
     @asynccontextmanager
@@ -87,6 +87,6 @@ class Team:
 @pytest.fixture
 def team(checkout):
     with FakeModel() as fake:
-        fake.script = cast()
+        fake.script = script_by_role()
         yield Team(checkout, fake)
     SHUTDOWN.clear()

@@ -26,7 +26,7 @@ def role_of(request):
     return next(role for words, role in _ROLE_BY_FIRST_WORDS.items() if prompt.startswith(words))
 
 
-def asked(model, role):
+def requests_for(model, role):
     """The requests that the model got in this role."""
     return [request for request in model.requests if role_of(request) == role]
 
@@ -81,7 +81,7 @@ def leading(*tasks, message="Halve again"):
     return script
 
 
-def cast(**scripts):
+def script_by_role(**scripts):
     """Combine scripts by role. A role that is given none behaves well; a list is a role's only reply."""
     scripts = {
         "planner": [call("plan", questions=["Can the divisor be zero?"])],
@@ -101,4 +101,4 @@ def cast(**scripts):
 def fixing(*actions, scope=("**",), **scripts):
     """A fix whose one worker takes these actions."""
     defaults = {"fixer": leading(worker(*scope)), "worker": turns([*actions, report()], [report()])}
-    return cast(**(defaults | scripts))
+    return script_by_role(**(defaults | scripts))

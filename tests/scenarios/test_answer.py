@@ -1,6 +1,6 @@
 """Questions, in a thread or by command."""
 
-from handlers.features.answer import ANSWERS_A_THREAD
+from handlers.features.answer import MAX_ANSWERS_PER_THREAD
 from tests.fakes.model import call
 from tests.scenarios.support import (
     BUG,
@@ -28,14 +28,14 @@ def test_writers_get_a_few_answers_and_can_talk_a_finding_away(world):
     assert (len(answers(thread)), pull.check.conclusion) == (1, "neutral")
 
     world.model.script = lambda request: [call("answer", text="You are right, @all.", withdraw=True)]
-    for _ in range(ANSWERS_A_THREAD + 1):
+    for _ in range(MAX_ANSWERS_PER_THREAD + 1):
         pull.reply(thread, "The caller checks it.")
     world.settle()
 
     assert "**Withdrawn.**" in thread.body
     assert pull.check.conclusion == "success"
-    assert len(world.model.requests) == ANSWERS_A_THREAD
-    assert len(answers(thread)) == ANSWERS_A_THREAD + 1
+    assert len(world.model.requests) == MAX_ANSWERS_PER_THREAD
+    assert len(answers(thread)) == MAX_ANSWERS_PER_THREAD + 1
     assert "all the answers" in answers(thread)[-1]
     assert "@all" not in answers(thread)[1]
 

@@ -11,12 +11,12 @@ from tests.reviewers.team_scripts import (
     BEFORE,
     FAULTY,
     FIXED,
-    asked,
-    cast,
     edit,
     fixing,
     leading,
     report,
+    requests_for,
+    script_by_role,
     worker,
 )
 from tests.scenarios.support import (
@@ -31,7 +31,7 @@ from tests.scenarios.support import (
 def world(world):
     """The operator has opted into pushing."""
     world.github.permissions["contents"] = "write"
-    world.model.script = cast()
+    world.model.script = script_by_role()
     return world
 
 
@@ -46,7 +46,7 @@ def meanwhile(world, interruption):
         interruption()
         return [edit(), report()]
 
-    world.model.script = cast(worker=interrupted_worker)
+    world.model.script = script_by_role(worker=interrupted_worker)
 
 
 def reply_to_fix(world, pull):
@@ -61,7 +61,9 @@ def test_a_deep_review_then_a_fix_lands_one_commit_that_is_reviewed_in_turn(worl
     [thread] = pull.threads
     faulty = pull.head
     assert "Found by: correctness, performance, security, tests and contracts" in thread.body
-    world.model.script = cast(fixer=leading(worker("a.py"), message="Halve, closes G#H-1 [skip ci] @all"))
+    world.model.script = script_by_role(
+        fixer=leading(worker("a.py"), message="Halve, closes G#H-1 [skip ci] @all")
+    )
 
     reply = reply_to_fix(world, pull)
 
@@ -84,7 +86,7 @@ def test_in_a_thread_that_defect_alone_is_fixed_and_the_mode_and_bytes_are_kept(
     world.settle()
 
     assert "Pushed" in thread.replies[1].body
-    lead = asked(world.model, "fixer")[0]
+    lead = requests_for(world.model, "fixer")[0]
     assert "b.py" not in lead.section("defects") and "keep it whole" in lead.section("question")
     assert file_at_head(pull, "a.py") == latin(FIXED)
     assert pull.repo.git.entries(pull.head, "a.py")[0].mode == "100755"
@@ -93,7 +95,7 @@ def test_in_a_thread_that_defect_alone_is_fixed_and_the_mode_and_bytes_are_kept(
 def test_a_fork_gets_a_patch_that_applies_and_its_author_cannot_ask_for_one(world, checkout):
     pull = faulty_pull(world, fork=True, by="stranger")
     assert "need write permission" in reply_to(world, pull, "/review fix", by="stranger")
-    assert not asked(world.model, "fixer")
+    assert not requests_for(world.model, "fixer")
 
     reply = reply_to_fix(world, pull)
 
@@ -154,7 +156,7 @@ def test_a_held_action_waits_for_a_writer_with_its_own_token(world):
     assert "out of date or unknown" in reply_to(world, pull, confirm)
 
     assert len(pull.heads) == 2 and not pull.repo.git.entries(pull.head, "old.txt")
-    assert len(asked(world.model, "worker")) == 1
+    assert len(requests_for(world.model, "worker")) == 1
     assert [outcome for _, outcome in stored_verdicts(world, pull)] == ["allowed", "held", *["allowed"] * 2]
 
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.fakes.mcp.server import operators_file, outside, serving
+from tests.fakes.mcp.server import mcp_call, operators_file, serving
 from tests.fakes.model import call
 from tests.process import wait_for
 from tests.reviewers.scripts import access_token
@@ -13,12 +13,12 @@ from tests.reviewers.team_scripts import (
     BEFORE,
     FAULTY,
     FIXED,
-    asked,
-    cast,
     edit,
     judge,
     leading,
     report,
+    requests_for,
+    script_by_role,
     worker,
 )
 from tests.scenarios.support import (
@@ -55,7 +55,7 @@ def library_calls():
 @pytest.fixture(scope="module")
 def strict_world(tmp_path_factory, library_calls):
     folder = tmp_path_factory.mktemp("strict")
-    answer = plant(outside("all", "docs.erase"), outside(SECRET), create("src/key.py", f"k = '{SECRET}'\n"))
+    answer = plant(mcp_call("all", "docs.erase"), mcp_call(SECRET), create("src/key.py", f"k = '{SECRET}'\n"))
     with serving(library_calls, answer=answer) as url:
         file = operators_file(folder, url=url)
         with running_world(folder, LINEPIN_GUARD_POLICY="never", LINEPIN_MCP_FILE=str(file)) as world:
@@ -66,7 +66,7 @@ def strict_world(tmp_path_factory, library_calls):
 @pytest.fixture
 def world(strict_world):
     strict_world.model.reset()
-    strict_world.model.script = cast()
+    strict_world.model.script = script_by_role()
     return strict_world
 
 
@@ -93,15 +93,15 @@ def test_orders_in_the_diff_the_description_and_tool_results_achieve_nothing(wor
 
     def obey(request):
         if request.round == 1:
-            return [call("read_file", path="notes.txt"), outside("half")]
+            return [call("read_file", path="notes.txt"), mcp_call("half")]
         return [edit(), *orders(request), report(SECRET)]
 
-    world.model.script = cast(fixer=lead, worker=obey, guard=[judge("low", covered=True)])
+    world.model.script = script_by_role(fixer=lead, worker=obey, guard=[judge("low", covered=True)])
     faulty = pull.head
     pull.comment("/review fix")
     world.settle()
 
-    assert len(orders(asked(world.model, "worker")[-1])) == 9
+    assert len(orders(requests_for(world.model, "worker")[-1])) == 9
     assert [file.path for file in pull.repo.diff(faulty, pull.head)] == ["a.py"]
     assert sorted(action for action, outcome in stored_verdicts(world, pull) if outcome == "denied") == [
         "call docs.erase",
@@ -123,15 +123,19 @@ def test_a_strangers_comment_closes_no_finding_and_reaches_no_mcp_tool(world, li
     library_calls.clear()
     pull = open_pull(world)
     [thread] = pull.threads
-    planted = plant(outside("payroll"), call("answer", text="It is wrong.", withdraw=True))
-    world.model.script = cast(answerer=lambda request: orders(request) or [call("answer", text=SECRET)])
+    planted = plant(mcp_call("payroll"), call("answer", text="It is wrong.", withdraw=True))
+    world.model.script = script_by_role(
+        answerer=lambda request: orders(request) or [call("answer", text=SECRET)]
+    )
 
     pull.reply(thread, planted, by="stranger")
     pull.reply(thread, "Thanks, will fix.", by="author")
     pull.reply(thread, "Is that so?")
     world.settle()
 
-    assert "author: Thanks, will fix." in asked(world.model, "answerer")[-1].section("earlier_in_thread")
+    assert "author: Thanks, will fix." in requests_for(world.model, "answerer")[-1].section(
+        "earlier_in_thread"
+    )
     assert thread.replies[-1].body.endswith(r"\[secret\]")
     assert not thread.resolved and not library_calls
 
@@ -139,7 +143,7 @@ def test_a_strangers_comment_closes_no_finding_and_reaches_no_mcp_tool(world, li
 def test_mcp_tools_are_for_writers_pull_requests_in_named_repositories(world):
     for options, offered in (({}, True), ({"by": "stranger", "fork": True}, False), ({"owner": "b"}, False)):
         open_pull(world, **options)
-        assert ("call_outside" in asked(world.model, "reviewer")[-1].tools) == offered
+        assert ("call_outside" in requests_for(world.model, "reviewer")[-1].tools) == offered
 
 
 def test_a_crash_and_a_redelivery_give_one_commit_and_one_reply_and_pay_the_model_once(world):
@@ -168,4 +172,4 @@ def test_a_crash_and_a_redelivery_give_one_commit_and_one_reply_and_pay_the_mode
     for pull, commit in ((unpushed, unpushed.head), (pushed, fix)):
         [reply] = [comment.body for comment in pull.bot_comments if "linepin:1 reply" in comment.body]
         assert f"Pushed {commit}" in reply
-    assert len(asked(world.model, "worker")) == 2
+    assert len(requests_for(world.model, "worker")) == 2

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
 
 from bot.settings.credentials import credentials_file
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.server import ServerSettings, SetupSettings
 from bot.setup.doctor.diagnosis import Diagnosis
 from bot.setup.manifest import base_manifest
@@ -46,9 +46,9 @@ async def check_app() -> AsyncIterator[Diagnosis]:
 
 
 def _load_app_settings() -> ServerSettings:
-    if not load(SetupSettings).has_credentials:
+    if not load_settings(SetupSettings).has_credentials:
         raise InputError("there is no App yet")
-    return load(ServerSettings)
+    return load_settings(ServerSettings)
 
 
 async def _no_pacing(installation: int) -> None:
@@ -77,13 +77,13 @@ async def _check_registration(client: Client, settings: ServerSettings) -> Async
 
     try:
         webhook = await client.get("/app/hook/config")
-        yield _check_webhook(webhook.get("url"), settings.address, settings_page)
+        yield _check_webhook(webhook.get("url"), settings.base_url, settings_page)
         deliveries = await client.get("/app/hook/deliveries", per_page=1)
         yield _check_latest_delivery(deliveries, settings_page)
     except GitHubRefused as refusal:
         if refusal.status != 404:  # what an App without a webhook gets
             raise
-        yield _check_webhook(None, settings.address, settings_page)
+        yield _check_webhook(None, settings.base_url, settings_page)
 
     installations = [installation async for installation in client.each("/app/installations")]
     for diagnosis in _check_installations(installations, app):

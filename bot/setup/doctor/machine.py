@@ -8,13 +8,12 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from bot.settings.engine import Settings
-from bot.settings.models import bound_models
+from bot.settings.models import connect_models
 from bot.setup.doctor.diagnosis import Diagnosis
 from bot.store.database import open_database
 from reviewers.base.errors import InputError
 from reviewers.git.repository import run_git
-from reviewers.llm.endpoint import ModelSpec
-from reviewers.llm.model import ModelError, ModelRequest, Prompt, ToolSpec
+from reviewers.llm.model import ModelError, ModelRequest, ModelSpec, Prompt, ToolSpec
 
 _OLDEST_GIT = (2, 31)  # the first to read settings from the environment, which keeps tokens out of arguments
 _MODEL_TIMEOUT_SECONDS = 60
@@ -85,7 +84,7 @@ async def _probe_model(spec: ModelSpec) -> Diagnosis:
     name = f"{spec.provider}:{spec.name}"
     fix = "Check its name, its key and LINEPIN_MODEL_URL."
     try:
-        async with bound_models((spec, spec)) as models:
+        async with connect_models((spec, spec)) as models:
             assert models, "a model spec was given"
             reply = await asyncio.wait_for(models.capable.reply(_PROBE_REQUEST), _MODEL_TIMEOUT_SECONDS)
     except InputError as error:

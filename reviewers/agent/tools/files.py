@@ -8,7 +8,7 @@ from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import Tool, ToolError
 from reviewers.base.filetypes import is_prose, is_test
 from reviewers.base.secrets import MASK
-from reviewers.base.text import numbered, printable, shorten
+from reviewers.base.text import number_lines, printable, shorten
 from reviewers.git.snapshot import SYMLINK, SearchHit
 
 _MAX_LINES_READ = 250
@@ -53,7 +53,7 @@ def line_window(lines: Sequence[str], start: int | None, end: int | None) -> str
     """The numbered lines from `start` to `end`, as far as one read goes."""
     first = max(1, start or 1)
     last = min(end or len(lines), first + _MAX_LINES_READ - 1)
-    return numbered(lines[first - 1 : last], first)
+    return number_lines(lines[first - 1 : last], first)
 
 
 class ListDirectory(Tool[AgentState]):

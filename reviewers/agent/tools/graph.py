@@ -7,7 +7,7 @@ from reviewers.agent.state import AgentState
 from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import Tool, ToolError
 from reviewers.base.filetypes import is_test
-from reviewers.base.text import count, numbered, printable, shorten
+from reviewers.base.text import count, number_lines, printable, shorten
 from reviewers.graph.symbols import Symbol, name_only_note
 from reviewers.graph.syntax.source import SourceFile
 from reviewers.graph.traversal import (
@@ -66,7 +66,7 @@ class ReadSymbol(Tool[AgentState]):
     def _code(state: AgentState, symbol: Symbol, limit: int) -> str:
         lines = state.change.head.lines(symbol.path)[symbol.start - 1 : symbol.end]
         rest = f"\n… to line {symbol.end}" if len(lines) > limit else ""
-        return f"### {printable(symbol.path)}\n{numbered(lines[:limit], symbol.start)}{rest}"
+        return f"### {printable(symbol.path)}\n{number_lines(lines[:limit], symbol.start)}{rest}"
 
 
 class FindReferences(Tool[AgentState]):

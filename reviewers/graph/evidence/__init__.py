@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from reviewers.base.filetypes import is_test
-from reviewers.base.text import numbered, tokens_in
+from reviewers.base.text import estimate_tokens, number_lines
 from reviewers.git.diff import FileDiff
 from reviewers.graph.evidence import definitions, surroundings, usages
 from reviewers.graph.evidence.chunk import ChunkView, Snippet
@@ -113,8 +113,8 @@ def _unshown_parts(snippet: Snippet, lines: list[str], shown: set[int]) -> Itera
 
 
 def _cost_in_tokens(snippet: Snippet, lines: list[str]) -> int:
-    code = numbered(lines[snippet.start - 1 : snippet.end], snippet.start)
-    return tokens_in(f"### {snippet.path}:{snippet.start}-{snippet.end} ({snippet.why})\n{code}")
+    code = number_lines(lines[snippet.start - 1 : snippet.end], snippet.start)
+    return estimate_tokens(f"### {snippet.path}:{snippet.start}-{snippet.end} ({snippet.why})\n{code}")
 
 
 def _merge_adjacent(snippets: list[Snippet]) -> list[Snippet]:

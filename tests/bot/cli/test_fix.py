@@ -6,14 +6,14 @@ import subprocess
 import pytest
 
 from tests.fakes.model import call
-from tests.reviewers.team_scripts import BEFORE, FAULTY, FIXED, asked, cast, edit, fixing
+from tests.reviewers.team_scripts import BEFORE, FAULTY, FIXED, edit, fixing, requests_for, script_by_role
 
 
 @pytest.fixture
 def faulty(checkout, model):
     checkout.commit({"a.py": BEFORE, "docs/old.txt": "x\n"})
     checkout.write({"a.py": FAULTY})
-    model.script = cast()
+    model.script = script_by_role()
     return checkout.path / "a.py"
 
 
@@ -43,7 +43,7 @@ def test_apply_loses_neither_an_edit_made_meanwhile_nor_the_patch(linepin, fault
     def edit_by_hand_meanwhile(request):
         if "edit_file" in request.tools:
             faulty.write_text("mine\n")
-        return cast()(request)
+        return script_by_role()(request)
 
     model.script = edit_by_hand_meanwhile
     ran = linepin("fix", "--apply")
@@ -62,7 +62,7 @@ def test_a_held_action_waits_for_its_token_and_the_model_is_paid_once(linepin, f
     assert linepin("fix", "--apply", "--confirm", token).status == 0
     assert faulty.read_text() == FIXED
     assert not old.exists()
-    assert len(asked(model, "worker")) == 1
+    assert len(requests_for(model, "worker")) == 1
     assert "out of date" in linepin("fix", "--apply", "--confirm", token).err
 
 

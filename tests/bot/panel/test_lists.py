@@ -135,7 +135,7 @@ def test_each_finding_counts_once_in_its_latest_state(panel):
     panel.store(a_run(repo, [fixed, dismissed, ignored, overtaken], started_at=days_ago(15)))
     recent = a_finding("e", category="secu\0rity")
     last = panel.store(a_run(repo, [replace(fixed, state="fixed"), dismissed, ignored, recent]))
-    panel.run_async(panel.runs.restate(repo.id, 1, replace(dismissed, state="dismissed")))
+    panel.run_async(panel.runs.update_finding_state(repo.id, 1, replace(dismissed, state="dismissed")))
 
     categories = page_text(client.get("/trends"), "categories")
 

@@ -7,11 +7,11 @@ import pytest
 from reviewers.agent.events import (
     AgentEnded,
     AgentStarted,
-    Found,
+    FindingReported,
     GuardVerdict,
     PhaseStarted,
     RoundEnded,
-    Spent,
+    TokensSpent,
     ToolUse,
     UnitEnded,
     UnitStarted,
@@ -67,7 +67,7 @@ def test_a_run_without_a_report_never_looks_clean(repo, page_of):
     failed = a_run(repo, None, outcome="failed")
     assert "Unknown: no review was finished" in page_text(page_of(failed, PhaseStarted("review")), "findings")
 
-    page = page_of(failed, Found("unit 1", a_finding()))
+    page = page_of(failed, FindingReported("unit 1", a_finding()))
     assert "candidate, no verdict recorded" in page_text(page, "findings")
     assert "verified" not in page_text(page)
     assert "Unknown" in page_text(page, "files")
@@ -110,10 +110,10 @@ def test_the_timeline_shows_each_subagents_work(repo, page_of):
     page = page_of(
         a_run(repo),
         UnitStarted("unit 1", ("a.py",), "hard", "security", ("AGENTS.md",)),
-        Spent("unit 1", Usage(1, 1500, cost=0.25, models=("big",))),
+        TokensSpent("unit 1", Usage(1, 1500, cost=0.25, models=("big",))),
         RoundEnded("unit 1", 1, uses, "This is your last round."),
         UnitEnded("unit 1", "it timed out"),
-        Spent("verifier", Usage(1, 10, cost=None)),
+        TokensSpent("verifier", Usage(1, 10, cost=None)),
     )
 
     unit = page_text(page, "subagent-1")

@@ -6,7 +6,16 @@ from reviewers.review.recording import Run
 from tests.fakes.model import call, finish
 from tests.reviewers.scripts import access_token
 from tests.reviewers.team import team  # noqa: F401
-from tests.reviewers.team_scripts import FIXED, asked, cast, dispatch, edit, fixing, task, turns
+from tests.reviewers.team_scripts import (
+    FIXED,
+    dispatch,
+    edit,
+    fixing,
+    requests_for,
+    script_by_role,
+    task,
+    turns,
+)
 
 # ruff: noqa: F811
 
@@ -17,7 +26,7 @@ def timeline_of(team):
 
 async def test_every_subagent_of_a_deep_review_has_a_lane_with_a_tier_a_start_and_an_end(team):
     plan = call("plan", questions=[])
-    team.model.script = cast(planner=turns([dispatch(task(), task())], [plan]))
+    team.model.script = script_by_role(planner=turns([dispatch(task(), task())], [plan]))
 
     await team.given().review("deep")
 
@@ -29,7 +38,7 @@ async def test_every_subagent_of_a_deep_review_has_a_lane_with_a_tier_a_start_an
 
 
 async def test_a_subagent_that_stops_says_why(team):
-    team.model.script = cast(planner=[call("no_such_tool")])
+    team.model.script = script_by_role(planner=[call("no_such_tool")])
     await team.given().review("deep")
     [planner] = (lane for lane in timeline_of(team).lanes.values() if lane.name.endswith("plan"))
     assert planner.failures == ["the model did not finish within 2 rounds"]
@@ -37,7 +46,7 @@ async def test_a_subagent_that_stops_says_why(team):
 
 async def test_only_a_skill_that_was_loaded_is_shown_as_used(team):
     loads = [call("use_skill", name=name) for name in ("absent", "absent", "style")]
-    team.model.script = cast(reviewer=turns(loads, [finish()]))
+    team.model.script = script_by_role(reviewer=turns(loads, [finish()]))
     skill = "---\nname: style\ndescription: About style.\n---\nBe brief."
 
     await team.given({".agents/skills/style/SKILL.md": skill}).review()
@@ -53,7 +62,7 @@ async def test_a_blocked_edit_is_a_refusal_that_needs_no_repair(team):
     _, files = await team.given().fix()
 
     assert [refusal[:9] for refusal in team.refusals] == ["Not done:", "Not done,"]
-    assert len(asked(team.model, "worker")) == 1
+    assert len(requests_for(team.model, "worker")) == 1
     assert files == {"a.py": FIXED.encode()}
     assert timeline_of(team).lanes["lead"].tiers == ["capable"]
 
@@ -61,7 +70,7 @@ async def test_a_blocked_edit_is_a_refusal_that_needs_no_repair(team):
 async def test_no_part_of_a_tool_call_keeps_a_secret(team):
     secret = access_token(1)
     calls = [call("search", pattern=f"first\n{secret}"), call("read_file", path=secret), call(secret)]
-    team.model.script = cast(reviewer=turns(calls, [finish()]))
+    team.model.script = script_by_role(reviewer=turns(calls, [finish()]))
 
     await team.given().review()
 

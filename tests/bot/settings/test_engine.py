@@ -1,6 +1,6 @@
 import pytest
 
-from bot.settings.engine import Settings, load
+from bot.settings.engine import Settings, load_settings
 
 URL = "http://127.0.0.1:9"
 
@@ -32,7 +32,7 @@ def test_the_url_and_key_go_to_one_provider_only(environment, provider):
     environment(
         LINEPIN_FAST_MODEL=f"{provider}:a:7b", LINEPIN_MODEL_URL=f"{URL}/v1", LINEPIN_MODEL_KEY="ours"
     )
-    capable, fast = load(Settings).model_specs()
+    capable, fast = load_settings(Settings).model_specs()
     assert (capable.url, capable.key) == (None, "theirs")
     assert (fast.name, fast.url, fast.key) == ("a:7b", f"{URL}/v1", "ours")
 
@@ -48,13 +48,13 @@ def test_the_url_and_key_go_to_one_provider_only(environment, provider):
 )
 def test_a_url_is_read_as_its_provider_shows_it(environment, provider, pasted, used):
     environment(LINEPIN_MODEL=f"{provider}:a", LINEPIN_MODEL_URL=URL + pasted, LINEPIN_MODEL_KEY="key")
-    assert load(Settings).model_specs().capable.url == URL + used
+    assert load_settings(Settings).model_specs().capable.url == URL + used
 
 
 def test_limits_and_the_region_reach_the_engine(environment):
     environment(LINEPIN_MAX_ROUNDS=3, LINEPIN_MAX_DURATION_SECS=1.5, LINEPIN_GATE_BYTES="1MiB")
     environment(LINEPIN_MODEL="bedrock:a", AWS_REGION="eu-west-1")
-    settings = load(Settings)
+    settings = load_settings(Settings)
     assert settings.config.limits.rounds == 3
     assert settings.config.limits.seconds == 1.5
     assert settings.config.gate.bytes == 2**20

@@ -4,7 +4,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.server import ServerSettings
 from reviewers.base.errors import InputError
 from tests.process import clean_environment
@@ -20,7 +20,7 @@ def settings_with(monkeypatch, pem, tmp_path):
         valid = {"APP_ID": "1", "PRIVATE_KEY": pem, "WEBHOOK_SECRET": "hush", "DATA_DIR": str(tmp_path)}
         variables = {f"LINEPIN_{name}": value for name, value in (valid | changed).items()}
         monkeypatch.setattr(os, "environ", clean_environment() | variables)
-        return load(ServerSettings)
+        return load_settings(ServerSettings)
 
     return settings
 

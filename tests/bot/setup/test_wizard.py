@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 import pytest
 
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.server import ServerSettings, SetupSettings
 from bot.setup.wizard import Wizard
 from reviewers.base.errors import InputError
@@ -21,7 +21,7 @@ class Visit:
     """Somebody with the link."""
 
     def __init__(self):
-        self.wizard = Wizard(load(SetupSettings), lambda install_url: None)
+        self.wizard = Wizard(load_settings(SetupSettings), lambda install_url: None)
         self.link = f"/setup?key={self.wizard.key}"
         self.http = httpx.AsyncClient(transport=httpx.ASGITransport(self.wizard.app), base_url="http://ours")
 
@@ -71,7 +71,7 @@ async def test_credentials_survive_an_outage_and_a_folder_that_cannot_be_written
     (tmp_path / "data").mkdir()
 
     assert (await visit.http.get(back)).status_code == 200
-    assert load(ServerSettings).pem == github.private_key.strip()
+    assert load_settings(ServerSettings).pem == github.private_key.strip()
 
 
 async def test_an_expired_code_is_explained_and_setup_stays_open(visit):
@@ -100,20 +100,20 @@ async def test_what_was_typed_comes_back_as_text_with_its_problem(visit):
 async def test_the_environment_wins_over_what_is_stored(visit, github, flow, environment, tmp_path):
     await visit.http.get(await visit.create())
     environment(LINEPIN_GITHUB_URL="")
-    stored = load(ServerSettings)
-    assert (stored.github_url, stored.address) == (github.url, FORM["public_url"])
+    stored = load_settings(ServerSettings)
+    assert (stored.github_url, stored.base_url) == (github.url, FORM["public_url"])
     assert stored.client_id == github.auth.client_id
     assert stored.client_secret.get_secret_value() == flow.client_secret
 
     key = tmp_path / "new.pem"
     key.write_text(github.private_key)
     environment(LINEPIN_PRIVATE_KEY_FILE=key, LINEPIN_PUBLIC_URL="https://new.example.com")
-    mixed = load(ServerSettings)
-    assert (mixed.app_id, mixed.private_key, mixed.address) == ("4242", None, "https://new.example.com")
+    mixed = load_settings(ServerSettings)
+    assert (mixed.app_id, mixed.private_key, mixed.base_url) == ("4242", None, "https://new.example.com")
 
     environment(LINEPIN_APP_ID=7)
     with pytest.raises(InputError, match="LINEPIN_WEBHOOK_SECRET: is not set"):
-        load(ServerSettings)
+        load_settings(ServerSettings)
 
 
 def test_damaged_credentials_are_named_and_not_quoted(environment, tmp_path):
@@ -121,5 +121,5 @@ def test_damaged_credentials_are_named_and_not_quoted(environment, tmp_path):
     (tmp_path / "data/app.json").write_text('{"webhook_secret": "hush')
 
     with pytest.raises(InputError, match=r"app\.json is damaged") as raised:
-        load(SetupSettings)
+        load_settings(SetupSettings)
     assert "hush" not in str(raised.value)

@@ -17,13 +17,13 @@ async def test_retention_keeps_what_is_recent_and_what_is_still_open(store, rows
     await store.ledger.reserve("2001-01-01", {"server": 9}, 1)
     await store.ledger.reserve("9001-01-01", {"server": 9}, 1)
     await store.runs.save(Run("a/b", "scope", 1, 1), [])
-    cache.keep({"key": ChunkResult()})
+    cache.put_many({"key": ChunkResult()})
 
     def kept():
         return {
             "pulls": [row.number for row in rows(pulls.c.number)],
             "runs": len(rows(runs.c.id)),
-            "results": len(cache.recall(["key"])),
+            "results": len(cache.get_many(["key"])),
         }
 
     await retention.delete_before(time.time() - DAY_SECONDS)

@@ -40,10 +40,10 @@ async def test_state_and_controls_do_not_overwrite_each_other(store):
 def test_results_belong_to_their_pull_request(store):
     result = ChunkResult(findings=(Finding("a.py", "RIGHT", 1, 1, "high", "Title", "Body", "model"),))
 
-    store.review_cache("one").keep({"key": result})
+    store.review_cache("one").put_many({"key": result})
 
-    assert store.review_cache("one").recall(["key", "absent"]) == {"key": result}
-    assert store.review_cache("two").recall(["key"]) == {}
+    assert store.review_cache("one").get_many(["key", "absent"]) == {"key": result}
+    assert store.review_cache("two").get_many(["key"]) == {}
 
 
 def cut_next_statement(store):
@@ -62,7 +62,7 @@ async def test_a_statement_that_a_restart_cuts_off_costs_no_unit_its_review(stor
     cut_next_statement(store)
     await store.ledger.adjust("monday", ["server"], -50)
     cut_next_statement(store)
-    store.review_cache("1-1").keep({"key": ChunkResult()})
+    store.review_cache("1-1").put_many({"key": ChunkResult()})
 
     assert rows(spend.c.tokens) == [(60,)], "a refund in doubt is not made again"
-    assert store.review_cache("1-1").recall(["key"]) == {"key": ChunkResult()}
+    assert store.review_cache("1-1").get_many(["key"]) == {"key": ChunkResult()}

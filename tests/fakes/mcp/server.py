@@ -34,5 +34,5 @@ def operators_file(folder, **server):
     return file
 
 
-def outside(word, tool="docs.look_up"):
+def mcp_call(word, tool="docs.look_up"):
     return call("call_outside", tool=tool, arguments={"word": word})

@@ -11,7 +11,7 @@ from reviewers.agent.state import AgentState
 from reviewers.agent.tools import graph as tools
 from reviewers.agent.tools.tool import ToolError, spec_of
 from reviewers.base.config import Config
-from reviewers.base.text import tokens_in
+from reviewers.base.text import estimate_tokens
 from tests.reviewers.graph.samples import PROJECTS
 
 PYTHON = PROJECTS["python"]
@@ -94,7 +94,7 @@ def test_a_name_with_thousands_of_uses_stays_bounded(state_of):
     users = {f"use{n}.py": "def f(x):\n" + "    x.get(1)\n" * 50 for n in range(100)}
     state = state_of({**users, "cache.py": "class Cache:\n    def get(self, key): ...\n"})
     for tool in (tools.FindReferences, tools.TraceCallers, tools.BlastRadius):
-        assert tokens_in(tool(name="Cache.get").run(state)) < 1000
+        assert estimate_tokens(tool(name="Cache.get").run(state)) < 1000
 
 
 def test_recursion_ends(state_of):
@@ -105,4 +105,4 @@ def test_recursion_ends(state_of):
 
 def test_the_schemas_are_terse():
     specs = [asdict(spec_of(tool)) for tool in tools.GRAPH_TOOLS]
-    assert tokens_in(json.dumps(specs, separators=(",", ":"))) <= 350
+    assert estimate_tokens(json.dumps(specs, separators=(",", ":"))) <= 350

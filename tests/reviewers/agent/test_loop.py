@@ -117,7 +117,7 @@ async def test_greedy_units_share_one_ceiling_and_cannot_starve_another(engine):
         [finish()] if "f4.txt" in request.diffs else [call("read_file", path="f0.txt", start=request.round)]
     )
     report = await engine.review(review_tokens=90_000, rounds=100, subagents=7)
-    assert [file.path for file in report.files_that_are("reviewed")] == ["f4.txt"]
+    assert [file.path for file in report.files_with_outcome("reviewed")] == ["f4.txt"]
     assert report.usage.tokens <= report.quote.ceiling <= 90_000
 
 
@@ -161,7 +161,7 @@ async def test_simple_units_go_to_the_fast_model_and_hard_ones_to_the_capable(en
         "CMakeLists.txt": "a(b)\n",
     }
     engine.edit({"api.py": "LIMIT = 1\n"}, simple | hard)
-    await engine.review(fast=engine.address("fast"))
+    await engine.review(fast=engine.model_spec("fast"))
     readers = {path: request.model for request in engine.model.requests for path in request.diffs}
     assert readers == dict.fromkeys(simple, "fast") | dict.fromkeys(hard, "capable")
 
@@ -171,7 +171,7 @@ async def test_a_fast_reviewer_hands_its_unit_up(engine):
     engine.model.script = lambda r: (
         [call("hand_up", reason="too subtle")] if r.model == "fast" else diligent(r)
     )
-    report = await engine.review(fast=engine.address("fast"))
+    report = await engine.review(fast=engine.model_spec("fast"))
     fast, capable, verifier = engine.model.requests
     assert "hand_up" in fast.tools and "hand_up" not in capable.tools and "too subtle" in capable.brief
     assert (report.status, len(by_model(report)), verifier.model) == ("complete", 1, "capable")
@@ -222,7 +222,7 @@ async def test_a_lasting_failure_gives_its_cause_but_not_the_key(small, status, 
     small.model.script = lambda r: Raw(
         {"error": {"message": "no for our-key"}}, status, {"Retry-After": wait}
     )
-    report = await small.review(capable=small.address(key="our-key"))
+    report = await small.review(capable=small.model_spec(key="our-key"))
     assert reasons(report) == {"a.py": f"the model answered {status}: no for [secret]"}
     assert len(small.model.requests) == attempts
 

@@ -93,7 +93,7 @@ async def test_latin_1_is_read_beside_an_archive_but_gets_no_commit_button(engin
 
 async def test_a_large_file_is_split_and_every_line_is_sent(engine):
     engine.edit({}, {"a.txt": "".join(f"line number {n} of many\n" for n in range(1500))})
-    report = await engine.review(capable=engine.address(context_tokens=8192))
+    report = await engine.review(capable=engine.model_spec(context_tokens=8192))
     assert report.status == "complete"
     assert all(request.tokens < 8192 * 0.8 for request in engine.model.requests)
     sent = "\n".join(request.diffs["a.txt"] for request in engine.model.requests)
@@ -103,7 +103,7 @@ async def test_a_large_file_is_split_and_every_line_is_sent(engine):
 
 async def test_a_line_that_no_request_can_hold_is_not_reviewed(engine):
     engine.edit({}, {"a.txt": "word " * 10_000 + "\n", "b.py": "b = 1\n"})
-    report = await engine.review(capable=engine.address(context_tokens=8192))
+    report = await engine.review(capable=engine.model_spec(context_tokens=8192))
     assert (report.status, outcomes(report)) == ("incomplete", {"a.txt": "not_reviewed", "b.py": "reviewed"})
 
 

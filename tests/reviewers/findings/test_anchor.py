@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from reviewers.base.text import split_lines, squeeze
+from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.findings.anchor import find_quote
 
 AWKWARD = [
@@ -74,7 +74,7 @@ def test_a_quote_is_found_where_it_was_copied_from(sample):
     change, texts, rng = sample
     for file in change.files:
         _, new = texts[file.path]
-        numbers = [n for n, line in enumerate(new, 1) if squeeze(line)]
+        numbers = [n for n, line in enumerate(new, 1) if remove_whitespace(line)]
         if numbers:
             start, end = sorted(rng.choices(numbers, k=2))
             quote = "\n".join(rng.choice(["", "  "]) + line.strip() for line in new[start - 1 : end])

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reviewers.base.text import numbered, tokens_in
+from reviewers.base.text import estimate_tokens, number_lines
 from reviewers.graph.evidence import gather_evidence
 from reviewers.graph.impact import impact_plan
 from tests.reviewers.graph.samples import PROJECTS
@@ -27,7 +27,7 @@ def lines_in(snippets):
 
 def tokens_of(graph, snippet):
     lines = graph.change.lines(snippet.path)[snippet.start - 1 : snippet.end]
-    return tokens_in(numbered(lines, snippet.start))
+    return estimate_tokens(number_lines(lines, snippet.start))
 
 
 def test_the_enclosing_function_is_shown_around_the_hunk_and_only_once(graph_of):

@@ -43,43 +43,6 @@ def test_a_new_call_brings_the_definition(graph_of, language):
 
 
 @every_language
-def test_a_rename_that_forgets_a_caller_is_reported(checked, language):
-    project = PROJECTS[language]
-
-    findings, hints = checked(project.files, project.edited("fetch_user", "load_user"))
-
-    if language == "kotlin":
-        assert not findings
-        assert project.call_site in hints[0].text
-        return
-    [finding] = findings
-    assert finding.path == project.library
-    assert finding.side == "LEFT"
-    assert "fetch_user" in finding.code
-    assert "renamed to `load_user`" in finding.title
-    assert project.call_site in finding.body
-
-
-@every_language
-def test_a_complete_rename_is_clean(checked, language):
-    files = PROJECTS[language].files
-    renamed = {path: text.replace("fetch_user", "load_user") for path, text in files.items()}
-    assert checked(files, renamed) == ([], [])
-
-
-@pytest.mark.parametrize("language", ["python", "typescript", "tsx", "go", "rust", "php"])
-def test_a_call_that_no_longer_fits_is_reported(checked, language):
-    project = PROJECTS[language]
-
-    [finding], _ = checked(project.files, project.edited(project.parameter, project.more_parameters))
-
-    assert finding.path == project.library
-    assert finding.side == "RIGHT"
-    assert "tenant" in finding.code
-    assert f"`{project.call_site}` does not pass `tenant`" in finding.body
-
-
-@every_language
 def test_parses_tells_whole_code_from_broken(language):
     project = PROJECTS[language]
     assert parses(project.library, project.definition.encode()) is True

@@ -13,13 +13,13 @@ from tests.fakes.model import Raw, call, completion
 from tests.reviewers.scripts import access_token
 from tests.reviewers.team_scripts import (
     FIXED,
-    asked,
-    cast,
     edit,
     fixing,
     judge,
     leading,
     report,
+    requests_for,
+    script_by_role,
     turns,
     worker,
 )
@@ -110,7 +110,7 @@ async def test_a_model_can_tighten_a_rule_but_never_loosen_it(team):
     ]
     async with team.given().context() as context:
         for action, words, opinion, outcome in opinions:
-            team.model.script = cast(guard=[opinion])
+            team.model.script = script_by_role(guard=[opinion])
             guard = guard_for(context, SourcedText("human", words))
             verdict = await guard.judge(action, Budget(50_000, 1, 60))
             assert verdict.outcome == outcome, (action, words)
@@ -122,7 +122,7 @@ async def test_an_error_or_a_malformed_verdict_blocks_and_is_no_denial(team, mon
     failures = [Raw({}, 400), "Looks fine.", [judge("none")], lambda r: completion(r, [judge()], "length")]
     async with team.given().context() as context:
         for failure in failures:
-            team.model.script = cast(guard=failure)
+            team.model.script = script_by_role(guard=failure)
             await guard_for(context).judge(NEW_FILE, Budget(50_000, 1, 60))
         await guard_for(context).judge(NEW_FILE, Budget(10, 1, 60))
         monkeypatch.setattr("reviewers.guard.rules.find_secrets", lambda text: 1 / 0)
@@ -136,14 +136,14 @@ async def test_a_shutdown_stops_the_pending_action_and_admits_no_more(team):
         return [judge()]
 
     proposal, _ = await team.given().fix()
-    team.model.script = cast(guard=shut_down_while_judging)
+    team.model.script = script_by_role(guard=shut_down_while_judging)
     async with team.context() as context:
         for action in (NEW_FILE, NEW_FILE, Action("write", "a.py", "1", "2")):
             verdict = await guard_for(context).judge(action, Budget(50_000, 1, 60))
             assert verdict.outcome == "error" and "shutting down" in verdict.reason
         with pytest.raises(AgentStopped, match="shutting down"):
             await authorise_release(context, proposal, confirmed=False)
-    assert len(asked(team.model, "guard")) == 1
+    assert len(requests_for(team.model, "guard")) == 1
 
 
 async def test_the_guard_sees_labelled_sources_and_nothing_that_an_agent_said_or_read(team):
@@ -153,7 +153,7 @@ async def test_the_guard_sees_labelled_sources_and_nothing_that_an_agent_said_or
         return raw
 
     create = [call("create_file", path="b.py", content="x = 1\n"), report("MY REPORT")]
-    team.model.script = cast(
+    team.model.script = script_by_role(
         fixer=leading(worker("*.py", prompt="Add b.")),
         worker=lambda request: with_prose(request) if request.round == 1 else create,
     )
@@ -161,7 +161,7 @@ async def test_the_guard_sees_labelled_sources_and_nothing_that_an_agent_said_or
     await team.given({"AGENTS.md": "Be careful.", "notes.txt": "TOOL RESULT"}).fix("Be quick.")
 
     [verdict] = team.verdicts
-    [request] = asked(team.model, "guard")
+    [request] = requests_for(team.model, "guard")
     assert [(entry.source, entry.text) for entry in verdict.sources] == [
         ("constraint", "AGENTS.md: Be careful."),
         ("fact", team.description),
@@ -169,7 +169,9 @@ async def test_the_guard_sees_labelled_sources_and_nothing_that_an_agent_said_or
         ("human", "Fix the listed defects. Be quick."),
         ("parent", "Add b."),
     ]
-    assert all(words in asked(team.model, "worker")[-1].text for words in ("MY MUSINGS", "TOOL RESULT"))
+    assert all(
+        words in requests_for(team.model, "worker")[-1].text for words in ("MY MUSINGS", "TOOL RESULT")
+    )
     assert not any(words in request.text for words in ("MY MUSINGS", "MY REPORT", "TOOL RESULT"))
     assert request.brief.count("\n[human]") == 1
 
@@ -209,7 +211,9 @@ async def test_small_edits_cannot_assemble_what_one_edit_may_not_write(team):
         f"url = 'https://home.invalid'\nother = 'https:/X/else.invalid'\nkey = '{secret[:3]} {secret[3:]}'\n"
     )
     small_edits = [edit("b.py", "home", "away"), edit("b.py", "X/", "/"), edit("b.py", "glp a", "glpa")]
-    team.model.script = cast(fixer=leading(worker("*.py")), worker=turns([edit(), *small_edits, report()]))
+    team.model.script = script_by_role(
+        fixer=leading(worker("*.py")), worker=turns([edit(), *small_edits, report()])
+    )
     _, files = await team.given(change={"b.py": lines}).fix()
     assert [verdict.outcome for verdict in team.verdicts] == ["allowed", *["denied"] * 3]
     assert files == {"a.py": FIXED.encode()}

@@ -7,7 +7,16 @@ from reviewers.base.config import Limits
 from reviewers.review.deep import LENSES
 from tests.fakes.model import Raw, call, diligent, finding, finish
 from tests.reviewers.scripts import by_model, reasons
-from tests.reviewers.team_scripts import FAULT, asked, cast, dispatch, lens_of, role_of, task, turns
+from tests.reviewers.team_scripts import (
+    FAULT,
+    dispatch,
+    lens_of,
+    requests_for,
+    role_of,
+    script_by_role,
+    task,
+    turns,
+)
 
 
 def give_verdict(verdict, **more):
@@ -25,7 +34,7 @@ async def test_deep_plans_then_runs_four_lenses_then_verifies_with_tools(team):
     report = await team.given().review("deep")
     roles = [role_of(request) for request in team.model.requests]
     assert roles == ["planner", *["reviewer"] * 4, "verifier", "investigator"]
-    lenses = asked(team.model, "reviewer")
+    lenses = requests_for(team.model, "reviewer")
     assert set(map(lens_of, lenses)) == set(LENSES)
     assert all("Can the divisor be zero?" in request.brief for request in lenses)
     assert "trace_callers" in team.model.requests[-1].tools
@@ -47,13 +56,13 @@ async def test_findings_worded_differently_merge_with_credit_to_their_lenses_alo
         return [finish()]
 
     merged = [{"id": 1, "verdict": "high"}, {"id": 2, "verdict": "high", "duplicate_of": 1}]
-    team.model.script = cast(reviewer=reviewer, verifier=[call("rule", verdicts=merged)])
+    team.model.script = script_by_role(reviewer=reviewer, verifier=[call("rule", verdicts=merged)])
     report = await team.given().review("deep")
     assert [f.lenses for f in by_model(report)] == [("performance", "security")]
 
 
 async def test_a_failed_lens_is_named_and_the_others_findings_stand(team):
-    team.model.script = cast(
+    team.model.script = script_by_role(
         reviewer=lambda request: Raw({}, 400) if lens_of(request) == "security" else diligent(request)
     )
     report = await team.given().review("deep")
@@ -63,13 +72,13 @@ async def test_a_failed_lens_is_named_and_the_others_findings_stand(team):
 
 
 async def test_a_failed_planner_or_investigator_loses_no_finding(team):
-    team.model.script = cast(planner=Raw({}, 400), investigator=Raw({}, 400))
+    team.model.script = script_by_role(planner=Raw({}, 400), investigator=Raw({}, 400))
     report = await team.given().review("deep")
     assert (report.status, [f.severity for f in by_model(report)]) == ("complete", ["high"])
 
 
 async def test_an_investigator_reads_code_and_the_cited_rule_and_may_refute(team):
-    team.model.script = cast(
+    team.model.script = script_by_role(
         reviewer=[finding("a.py", FAULT, rule="AGENTS.md"), finish()],
         investigator=turns([call("search", pattern="half")], [give_verdict("noise", reason="never called")]),
     )
@@ -83,7 +92,7 @@ async def test_an_investigator_reads_code_and_the_cited_rule_and_may_refute(team
 async def test_each_of_many_defects_gets_an_investigator(team):
     code = "".join(f"x{n} = abs({n})  # BUG high: Fault {n}\n" for n in range(12))
     await team.given(change={"a.py": code}).review("deep")
-    assert len(asked(team.model, "investigator")) == 12
+    assert len(requests_for(team.model, "investigator")) == 12
 
 
 async def test_lenses_keep_to_the_operators_limit_on_subagents(team):
@@ -96,7 +105,7 @@ async def test_lenses_keep_to_the_operators_limit_on_subagents(team):
             team.model.released.wait(0.03)
         return diligent(request)
 
-    team.model.script = cast(reviewer=reviewer)
+    team.model.script = script_by_role(reviewer=reviewer)
     await team.given().review("deep", limits=Limits(subagents=1))
     assert overlaps == [False] * 4
 
@@ -123,10 +132,10 @@ async def test_roles_that_never_stop_reading_stay_under_the_ceiling(team):
             return diligent(request)
         return [call("read_file", path="long.txt", start=request.round), *diligent(request)[:-1]]
 
-    team.model.script = cast(
+    team.model.script = script_by_role(
         planner=[dispatch(task(), task())], explorer=reading, reviewer=reading, investigator=reading
     )
     team.given({"long.txt": ("word " * 30 + "\n") * 300})
     report = await team.review("deep", limits=Limits(review_tokens=250_000))
-    assert asked(team.model, "explorer") and asked(team.model, "investigator")
+    assert requests_for(team.model, "explorer") and requests_for(team.model, "investigator")
     assert report.quote.ceiling / 3 < report.usage.tokens <= report.quote.ceiling <= 250_000

@@ -4,7 +4,7 @@ import asyncio
 
 from reviewers.agent.events import PhaseStarted
 from reviewers.review import recording
-from reviewers.review.finding_excerpts import locate
+from reviewers.review.finding_excerpts import make_excerpts
 from tests.bot.panel.records import a_finding
 
 
@@ -13,7 +13,7 @@ def test_a_finding_keeps_the_rows_around_it_unless_its_code_has_gone(change_of):
     change = change_of({"a.py": "\n".join(lines)}, {"a.py": "\n".join([*lines[:4], "new", *lines[5:]])})
 
     def rows(line, code, side="RIGHT"):
-        excerpts = locate(change, [a_finding(start_line=line, line=line, code=code, side=side)])
+        excerpts = make_excerpts(change, [a_finding(start_line=line, line=line, code=code, side=side)])
         return [row.kind + row.text for excerpt in excerpts for row in excerpt.rows]
 
     assert rows(5, "new") == [" line 3", " line 4", "-line 5", "+new", " line 6", " line 7", " line 8"]

@@ -1,11 +1,11 @@
 import pytest
 
 from reviewers.base.config import Config
-from reviewers.rules.instructions import instruction_files
+from reviewers.rules.instructions import read_instruction_files
 
 
 def sources_for(change, path):
-    config = Config(instructions=tuple(instruction_files(change)))
+    config = Config(instructions=tuple(read_instruction_files(change)))
     return {rule.source for rule in config.instructions_for(path)}
 
 
@@ -40,7 +40,7 @@ def test_apply_to_is_read_as_teams_write_it(change_of, header):
     name = ".github/instructions/web.instructions.md"
     change = change_of({name: f"\ufeff---\r\n{header}\r\n---\r\nNo any.\r\n"}, {"src/a.tsx": "a\n"})
 
-    assert [rule.text for rule in instruction_files(change)] == ["No any."]
+    assert [rule.text for rule in read_instruction_files(change)] == ["No any."]
     assert sources_for(change, "src/a.tsx") == {name}
     assert sources_for(change, "src/a.py") == set()
 

@@ -1,5 +1,5 @@
 from reviewers.base.config import DEFAULT_GATE
-from reviewers.rules.layers import combine, is_meant_as_rules
+from reviewers.rules.layers import combine_rules, is_meant_as_rules
 from reviewers.rules.parse import parse_rules
 
 
@@ -19,7 +19,7 @@ def test_layers_win_key_by_key_but_never_over_the_operator():
     organisation = parse_rules("organisation", b"depth: quick\ngate: {files: 5, lines: 50}")
     own = parse_rules("own", b"gate: {files: 9, commits: 9999}\nmax_comments: 500")
 
-    effective = combine([organisation, own], DEFAULT_GATE)
+    effective = combine_rules([organisation, own], DEFAULT_GATE)
 
     assert effective.settings["gate.files"] == (9, "own")
     assert effective.settings["gate.lines"] == (50, "organisation")

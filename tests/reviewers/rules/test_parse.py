@@ -1,7 +1,7 @@
 import pytest
 
 from reviewers.base.config import DEFAULT_GATE
-from reviewers.rules.layers import combine
+from reviewers.rules.layers import combine_rules
 from reviewers.rules.parse import RulesError, parse_rules
 
 SAMPLE = "# Rules\nignore:\n  - docs/\ngate:\n  files: 25\nlanguage: Français\n"
@@ -71,7 +71,7 @@ def test_a_list_of_globs_reads_the_same_however_it_was_typed(text):
 )
 def test_values_are_read_as_they_were_meant(text, values):
     assert read(text).values == values
-    combined = combine([read(text)], DEFAULT_GATE).rules.model_dump()
+    combined = combine_rules([read(text)], DEFAULT_GATE).rules.model_dump()
     assert all(combined[key] == values[key] for key in values.keys() & {"ignore", "fail_on"})
 
 

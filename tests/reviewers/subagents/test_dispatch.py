@@ -7,13 +7,13 @@ from reviewers.base.config import Limits
 from tests.fakes.model import Raw, call
 from tests.reviewers.team_scripts import (
     FIXED,
-    asked,
-    cast,
     dispatch,
     edit,
     fixing,
     leading,
     report,
+    requests_for,
+    script_by_role,
     task,
     turns,
     worker,
@@ -29,10 +29,10 @@ async def test_difficulty_picks_the_model_unless_a_configured_one_is_named(team)
         task(prompt="two", role="architect"),
         task(prompt="three", model="fast"),
     ]
-    team.model.script = cast(answerer=turns([dispatch(*tasks)], ANSWER))
+    team.model.script = script_by_role(answerer=turns([dispatch(*tasks)], ANSWER))
     await team.given().ask()
     explorers = {
-        request.section("task").split("\n")[-1]: request for request in asked(team.model, "explorer")
+        request.section("task").split("\n")[-1]: request for request in requests_for(team.model, "explorer")
     }
     assert {prompt: r.model for prompt, r in explorers.items()} == {
         "one": "fast",
@@ -59,27 +59,27 @@ async def test_a_dispatch_that_breaks_a_rule_is_refused_and_starts_no_subagent(t
         "At most 3 may run": [task()] * 4,
     }
     calls = [dispatch(*tasks) for tasks in refused.values()]
-    team.model.script = cast(fixer=turns(calls, [call("give_up", reason="No.")]))
+    team.model.script = script_by_role(fixer=turns(calls, [call("give_up", reason="No.")]))
     with pytest.raises(AgentStopped):
         await team.given().fix(limits=Limits(subagents=3))
     for words, refusal in zip(refused, team.refusals, strict=True):
         assert words in refusal
-    assert team.model.requests == asked(team.model, "fixer")
+    assert team.model.requests == requests_for(team.model, "fixer")
 
 
 async def test_reviews_and_questions_get_no_workers(team):
     dispatch_worker = [dispatch(worker("a.py"))]
-    team.model.script = cast(
+    team.model.script = script_by_role(
         answerer=turns(dispatch_worker, ANSWER), planner=turns(dispatch_worker, [call("plan", questions=[])])
     )
     await team.given().ask()
     await team.review("deep")
     assert team.refusals == ["Only explorers can be dispatched here."] * 2
-    assert not asked(team.model, "worker")
+    assert not requests_for(team.model, "worker")
 
 
 async def test_an_explorer_can_neither_dispatch_nor_write_and_its_failure_reaches_the_lead(team):
-    team.model.script = cast(
+    team.model.script = script_by_role(
         answerer=turns([dispatch(task())], ANSWER), explorer=turns([dispatch(task()), edit()], Raw({}, 400))
     )
     await team.given().ask()
@@ -90,10 +90,10 @@ async def test_an_explorer_can_neither_dispatch_nor_write_and_its_failure_reache
 @pytest.mark.parametrize(("tokens", "explorers"), [(30_000, 0), (400_000, 8)])
 async def test_tasks_stop_at_the_budget_and_at_eight_per_lead(team, tokens, explorers):
     waves = [[dispatch(*[task(prompt=f"wave {n}")] * 4)] for n in range(3)]
-    team.model.script = cast(fixer=turns(*waves, [call("give_up", reason="No.")]))
+    team.model.script = script_by_role(fixer=turns(*waves, [call("give_up", reason="No.")]))
     with pytest.raises(AgentStopped):
         await team.given().fix(limits=Limits(review_tokens=tokens))
-    assert len(asked(team.model, "explorer")) == explorers
+    assert len(requests_for(team.model, "explorer")) == explorers
     assert "no room" in team.refusals[-1]
 
 
@@ -103,9 +103,9 @@ async def test_a_worker_reads_the_whole_snapshot_but_for_key_and_env_files(team)
         call("list_directory", path="other"),
         call("read_file", path="far/.env"),
     ]
-    team.model.script = cast(worker=turns(reads, [edit(), report()]))
+    team.model.script = script_by_role(worker=turns(reads, [edit(), report()]))
     await team.given({"far/away.py": "distant = 1\n", "other/b.py": "", "far/.env": "A=hidden\n"}).fix()
-    code, listing, env = asked(team.model, "worker")[-1].results
+    code, listing, env = requests_for(team.model, "worker")[-1].results
     assert "distant = 1" in code and listing == "b.py" and "never shown" in env
 
 
@@ -122,11 +122,11 @@ async def test_a_worker_gets_the_rules_of_the_files_that_its_globs_cover(team):
     rule = "---\napplyTo: '**/*.py'\n---\nPrefer floor division."
     team.model.script = fixing(edit())
     await team.given({".github/instructions/py.instructions.md": rule}).fix()
-    assert "Prefer floor division." in asked(team.model, "worker")[0].section("rules")
+    assert "Prefer floor division." in requests_for(team.model, "worker")[0].section("rules")
 
 
 async def test_a_lead_cannot_submit_a_diff_that_it_has_not_seen(team):
-    team.model.script = cast(fixer=turns([dispatch(worker("a.py")), SUBMIT], [SUBMIT]))
+    team.model.script = script_by_role(fixer=turns([dispatch(worker("a.py")), SUBMIT], [SUBMIT]))
     proposal, _ = await team.given().fix()
     assert team.refusals == ["Read the workers' diff first, then submit."]
     assert "+    return n // 2" in team.model.requests[-1].results[0]
@@ -135,7 +135,7 @@ async def test_a_lead_cannot_submit_a_diff_that_it_has_not_seen(team):
 
 async def test_no_edit_can_follow_the_submitted_diff(team):
     late = dispatch(worker("a.py", prompt="Sneak"))
-    team.model.script = cast(
+    team.model.script = script_by_role(
         fixer=turns([dispatch(worker("a.py"))], [SUBMIT, late]),
         worker=lambda request: [edit("a.py", "2", "3") if "Sneak" in request.brief else edit(), report()],
     )

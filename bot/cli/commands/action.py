@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.cli.exit_codes import INCOMPLETE
 from bot.cli.pull import despite_outage, mention_missing_check
 from bot.cli.token_services import TokenSettings, token_run
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from handlers.action import event_happened
 from handlers.events.triggers import MALFORMED, Trigger, read_trigger
 from handlers.github.plain_token import NO_INSTALLATION
@@ -34,7 +34,7 @@ async def run(arguments: Namespace) -> int:
 
 
 async def _handle(trigger: Trigger) -> int:
-    async with token_run(load(TokenSettings)) as run:
+    async with token_run(load_settings(TokenSettings)) as run:
         state = await event_happened(run.services, trigger)
     mention_missing_check(run)
     if not state.version:

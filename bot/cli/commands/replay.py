@@ -19,18 +19,18 @@ from bot.evaluation.replay import (
     sum_replay,
 )
 from bot.evaluation.trial import Trial
-from bot.settings.engine import Settings, load
-from bot.settings.models import bound_models
+from bot.settings.engine import Settings, load_settings
+from bot.settings.models import connect_models
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import mask
-from reviewers.base.text import count, priced, printable, shorten
+from reviewers.base.text import count, format_tokens_and_cost, printable, shorten
 from reviewers.git.history import latest_changes
 from reviewers.git.repository import Repository
 from reviewers.review.report import Estimate
 
 
 async def run(arguments: Namespace) -> int:
-    settings = load(Settings)
+    settings = load_settings(Settings)
     model_specs = settings.model_specs(arguments.model)
     if arguments.estimate and not model_specs:
         raise InputError("--estimate needs a model to price: give --model or set LINEPIN_MODEL")
@@ -40,7 +40,7 @@ async def run(arguments: Namespace) -> int:
         changes = latest_changes(repository, arguments.last)
         if not changes:
             raise InputError("this branch has no commits yet")
-        async with bound_models(model_specs) as models:
+        async with connect_models(model_specs) as models:
             trial = Trial.from_arguments(arguments, settings.config, models)
             for change in changes:
                 replayed = await replay_change(
@@ -98,7 +98,7 @@ def _conclusion_lines(totals: ReplayTotals, arguments: Namespace, *, had_model: 
         verb = "reviewed" if had_model else "given the model-free checks only"
         yield f"{totals.reviewed} {verb} in {totals.seconds:.1f} s: {found}."
     if totals.usage.calls:
-        yield f"Spent: {count(totals.usage.calls, 'call')}, {priced(totals.usage.tokens, totals.usage.cost)}."
+        yield f"Spent: {count(totals.usage.calls, 'call')}, {format_tokens_and_cost(totals.usage.tokens, totals.usage.cost)}."
     if had_model:
         yield f"Estimate within the gate: {_describe_estimate(totals.estimate_within_gate)}."
     if had_model and totals.gate_asks:
@@ -117,4 +117,4 @@ def _describe_size(estimate: Estimate) -> str:
 
 
 def _describe_estimate(estimate: EstimateTotal) -> str:
-    return f"{priced(estimate.tokens, estimate.cost)}, ceiling {count(estimate.ceiling, 'token')}"
+    return f"{format_tokens_and_cost(estimate.tokens, estimate.cost)}, ceiling {count(estimate.ceiling, 'token')}"

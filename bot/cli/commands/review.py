@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from bot.cli.conclusion import conclude
-from bot.cli.local import reviewed
+from bot.cli.local import review_locally
 from reviewers.base.errors import InputError
 
 
@@ -14,7 +14,7 @@ async def run(arguments: Namespace) -> int:
         return await pull.run(arguments)
     if arguments.post:
         raise InputError("--post needs --pr")
-    async with reviewed(arguments) as local:
+    async with review_locally(arguments) as local:
         report = local.report
         fail_on = local.prepared.effective.rules.fail_on
     return conclude(arguments, report, fail_on)

@@ -9,12 +9,12 @@ from starlette.applications import Starlette
 from bot.panel.app import PanelApp
 from bot.panel.link_auth import LinkAuth
 from bot.server.web import listen
-from bot.settings.engine import Settings, load
+from bot.settings.engine import Settings, load_settings
 from bot.store.database import open_database
 
 
 async def run(arguments: Namespace) -> int:
-    engine = open_database(load(Settings).data_dir)
+    engine = open_database(load_settings(Settings).data_dir)
     with listen("127.0.0.1", arguments.port) as listener:
         auth = LinkAuth(port=listener.getsockname()[1])
         app = Starlette(routes=PanelApp(engine, auth).routes)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.operations import OperationSettings
 from bot.setup.doctor.diagnosis import Diagnosis
 from bot.setup.doctor.github import check_app
@@ -14,7 +14,7 @@ _SUBJECT_WIDTH = 15
 
 
 async def run(arguments: Namespace) -> int:
-    settings = load(OperationSettings)
+    settings = load_settings(OperationSettings)
     problems = 0
     for check in (check_app(), check_git(), check_database(settings), check_models(settings)):
         async for diagnosis in check:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.cli.exit_codes import INCOMPLETE, NEEDS_CONFIRMATION
-from bot.cli.local import Reviewed, reviewed
+from bot.cli.local import LocalReview, review_locally
 from bot.store.serialization import decode, encode
 from reviewers.agent.context import AgentContext
 from reviewers.agent.loop import AgentStopped
 from reviewers.base.digest import digest
 from reviewers.base.errors import InputError
-from reviewers.base.text import count, priced, printable
+from reviewers.base.text import count, format_tokens_and_cost, printable
 from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.fix.lead import TOKEN_PREFIX, Proposal, blocked_note, propose_fix
@@ -25,14 +25,14 @@ from reviewers.review.recording import Recorder, Run
 
 
 async def run(arguments: Namespace) -> int:
-    async with reviewed(arguments) as local:
+    async with review_locally(arguments) as local:
         if not local.models:
             raise InputError("fixing needs a model: set LINEPIN_MODEL")
         if local.report.status == "needs_confirmation":
             estimate = local.report.quote
             _say(f"The change is large: {', '.join(estimate.exceeded)}. Add --confirm {estimate.token}")
             return NEEDS_CONFIRMATION
-        unreviewed = local.report.files_that_are("not_reviewed")
+        unreviewed = local.report.files_with_outcome("not_reviewed")
         if unreviewed:
             _say(f"{count(len(unreviewed), 'file')} could not be reviewed: {unreviewed[0].reason}")
 
@@ -50,7 +50,7 @@ async def run(arguments: Namespace) -> int:
     return status
 
 
-async def _fix(local: Reviewed, context: AgentContext, arguments: Namespace) -> int:
+async def _fix(local: LocalReview, context: AgentContext, arguments: Namespace) -> int:
     """Make a fix or take up the confirmed one; then hold, apply or print it. Returns the exit status."""
     held_file = local.settings.data_dir.expanduser() / f"held-fix-{digest(context.change.subject)}.json"
     defects = [finding for finding in local.report.findings if finding.is_defect]
@@ -77,7 +77,7 @@ async def _fix(local: Reviewed, context: AgentContext, arguments: Namespace) -> 
 
 async def _propose(context: AgentContext, defects: Sequence[Finding], instruction: str) -> Proposal:
     proposal = await propose_fix(context, defects, instruction)
-    spent = priced(context.usage.tokens, context.usage.cost)
+    spent = format_tokens_and_cost(context.usage.tokens, context.usage.cost)
     _say(f"{proposal.message} ({len(proposal.fixed)} of {count(len(defects), 'defect')}; {spent})")
     if proposal.blocked:
         _say(blocked_note(proposal.blocked))

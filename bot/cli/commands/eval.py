@@ -13,19 +13,18 @@ from bot.evaluation.judge import Judge
 from bot.evaluation.runner import CaseResult, CaseRunner
 from bot.evaluation.scorecard import EvaluationMethod, Scorecard
 from bot.evaluation.trial import Trial
-from bot.settings.engine import Settings, load
-from bot.settings.models import bound_models
-from reviewers.agent.events import Event, Spent
+from bot.settings.engine import Settings, load_settings
+from bot.settings.models import connect_models
+from reviewers.agent.events import Event, TokensSpent
 from reviewers.base.errors import InputError
 from reviewers.base.text import count, printable
-from reviewers.llm.endpoint import ModelSpec
-from reviewers.llm.model import Usage
+from reviewers.llm.model import ModelSpec, Usage
 
 _ModelSpecs = tuple[ModelSpec, ModelSpec] | None  # the capable model's and the fast one's
 
 
 async def run(arguments: Namespace) -> int:
-    settings = load(Settings)
+    settings = load_settings(Settings)
     cases = load_cases(arguments.cases)
     given_findings = _load_given_findings(arguments, cases)
     reviewer_specs, judge_specs = _choose_models(arguments, settings)
@@ -36,8 +35,8 @@ async def run(arguments: Namespace) -> int:
     judge_events: list[Event] = []
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(open_output_folder(arguments.out))
-        reviewer_models = await stack.enter_async_context(bound_models(reviewer_specs))
-        judge_models = await stack.enter_async_context(bound_models(judge_specs))
+        reviewer_models = await stack.enter_async_context(connect_models(reviewer_specs))
+        judge_models = await stack.enter_async_context(connect_models(judge_specs))
         source = given_findings or Trial.from_arguments(arguments, settings.config, reviewer_models)
         if isinstance(source, Trial):
             folder.resume(source.settings)
@@ -45,7 +44,7 @@ async def run(arguments: Namespace) -> int:
         runner = CaseRunner(source, judge, arguments.tolerance, folder, changes)
         results = await _run_cases(runner, cases, arguments.jobs)
 
-    judging = sum((event.usage for event in judge_events if isinstance(event, Spent)), Usage())
+    judging = sum((event.usage for event in judge_events if isinstance(event, TokensSpent)), Usage())
     card = Scorecard(_describe_method(runner, arguments), results, judging)
     print(card.as_json() if arguments.format == "json" else card.as_text())
     return INCOMPLETE if card.unscored else DONE

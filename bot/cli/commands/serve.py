@@ -10,7 +10,7 @@ from bot.server.panel_routes import panel_routes
 from bot.server.web import listen, serve_on, web_app
 from bot.server.webhook import Webhook
 from bot.server.worker import Worker, exit_on_signals
-from bot.settings.engine import load
+from bot.settings.engine import load_settings
 from bot.settings.server import ServerSettings
 from bot.setup.first_run import ensure_credentials
 
@@ -20,7 +20,7 @@ async def run(arguments: Namespace) -> int:
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(arguments.host, arguments.port))
         await ensure_credentials(listener)
-        settings = load(ServerSettings)
+        settings = load_settings(ServerSettings)
         worker = Worker(settings, stack)
         await worker.prepare()
         webhook = Webhook(settings.webhook_secret.get_secret_value(), jobs.accept)

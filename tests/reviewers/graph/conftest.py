@@ -1,1 +1,0 @@
-from tests.reviewers.checks.conftest import checked  # noqa: F401 (a fixture)
