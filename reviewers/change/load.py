@@ -21,6 +21,7 @@ from reviewers.git.snapshot import SUBMODULE, Snapshot
 # Reasons for skipping a file that other modules test for.
 CREDENTIALS = "key or env file: checked for secrets, never sent to a model"
 IGNORED = "ignored by the repository's rules"
+ALREADY_ON_BASE = "already on the base branch"
 
 
 class _SkippingAttribute(NamedTuple):
@@ -62,6 +63,8 @@ def load_change(
     files: dict[Delta, FileDiff] = {}
     for delta in deltas:
         skipped = _skip_by_rule(delta, attributes, ignored) or _skip_by_content(repository, delta, attributes)
+        if _is_already_on(trusted, delta, head):
+            skipped = ALREADY_ON_BASE
         in_scope = delta.path in selected or delta.old_path in selected
         files[delta] = FileDiff(delta.path, delta.old_path, delta.status, skipped=skipped, in_scope=in_scope)
 
@@ -108,6 +111,11 @@ def _mask_hunks(hunks: tuple[Hunk, ...], old_lines: list[str], new_lines: list[s
         return Row(row.kind, old_lines[row.old - 1], row.old, row.new)
 
     return tuple(tuple(map(mask_row, hunk)) for hunk in hunks)
+
+
+def _is_already_on(tip: Snapshot, delta: Delta, head: Snapshot) -> bool:
+    """Whether merging the file changes nothing, as after the parent of a stacked change is squash-merged."""
+    return all(tip.entry(path) == head.entry(path) for path in (delta.path, delta.old_path))
 
 
 def _skip_by_rule(delta: Delta, attributes: GitAttributes, ignored: GitIgnoreSpec) -> str | None:

@@ -6,6 +6,8 @@ import random
 import pytest
 
 from reviewers.base.text import printable
+from reviewers.change.load import ALREADY_ON_BASE
+from reviewers.git.scope import Range
 from tests.fakes.model import call, finding, finish
 from tests.reviewers.scripts import by_model, outcomes, reasons, rounds
 
@@ -50,6 +52,26 @@ async def test_a_file_moved_unchanged_costs_no_call(engine):
     report = await engine.review()
     assert (report.status, reasons(report)) == ("complete", {"b.py": "moved without change"})
     assert engine.model.requests == []
+
+
+async def test_what_the_base_branch_already_has_is_not_read(engine):
+    checkout = engine.checkout
+    checkout.commit({"edited.py": "a = 1\n", "gone.py": "b = 1\n", "old.py": LONG})
+    parent = {"edited.py": "a = 2\n", "gone.py": None, "new.py": LONG, "run.sh": "true\n"}
+    checkout.git("checkout", "-qb", "stacked")
+    checkout.write(parent)
+    (checkout.path / "run.sh").chmod(0o755)
+    checkout.commit({"old.py": None, "own.py": "c = 1\n"})
+    checkout.git("checkout", "-q", "main")
+    checkout.commit(parent)
+
+    assert reasons(await engine.review(Range("main", "stacked"))) == {
+        "edited.py": ALREADY_ON_BASE,
+        "gone.py": ALREADY_ON_BASE,
+        "new.py": "moved without change",  # the base branch still has old.py
+        "run.sh": "read",  # its mode differs
+        "own.py": "read",
+    }
 
 
 async def test_odd_names_stay_exact_in_tools_and_findings(engine):
