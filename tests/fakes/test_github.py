@@ -217,3 +217,45 @@ def test_held_deliveries_are_sent_later_and_signed(github, pull):
 
     assert (attempt.status, attempt.guid) == (202, held[0].guid)
     assert github.redeliver(attempt).status == 0
+
+
+def test_a_moved_branch_is_announced_to_an_app_that_subscribes(github, repo):
+    start = repo.branches["main"]
+    with github.holding() as held:
+        tip = repo.commit({"app.py": "new\n", "old.py": None, "more.py": "more\n"})
+        repo.reset_branch("main", start)
+        github.events.remove("push")
+        repo.commit({"app.py": "unheard\n"})
+
+    forward, back = (delivery.payload for delivery in held)
+    assert "action" not in forward
+    assert (forward["ref"], forward["before"], forward["forced"]) == ("refs/heads/main", start, False)
+    assert forward["commits"] == [
+        {"id": tip, "added": ["more.py"], "modified": ["app.py"], "removed": ["old.py"]}
+    ]
+    assert (back["after"], back["forced"], back["commits"]) == (start, True, [])
+
+
+@pytest.mark.parametrize(("method", "left"), [("squash", ["a.py", "b.py"]), ("merge", ["b.py"])])
+def test_a_merge_retargets_the_stack(github, api, repo, method, left):
+    lower = repo.open_pull({"a.py": "a\n"})
+    upper = repo.open_pull({"b.py": "b\n"}, base=lower.branch)
+    with github.holding() as held:
+        lower.merge(method)
+
+    assert [delivery.payload.get("action") for delivery in held] == [None, "closed", "edited", None]
+    assert held[-1].payload["deleted"]
+    assert (upper.base, list(upper.files())) == ("main", left)
+    assert api.get("/pulls/1").json()["merged"]
+    assert [listed["number"] for listed in api.get("/pulls?state=open").json()] == [2]
+
+
+def test_a_stranger_can_open_a_pull_request_on_somebody_elses_commit(api, repo, pull):
+    repo.branch("release")
+    same_branch = repo.open_pull(head=pull.branch, base="release", by="stranger")
+    copy = repo.open_pull(head=pull.head, fork=True, by="stranger")
+    pull.push({"more.py": "more\n"})
+
+    owners = [listed["head"]["repo"]["owner"]["login"] for listed in api.get("/pulls").json()]
+    assert owners == ["stranger", repo.owner, repo.owner]
+    assert (same_branch.head, copy.head) == (pull.heads[1], pull.heads[0])

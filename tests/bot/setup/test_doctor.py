@@ -44,7 +44,7 @@ def test_an_app_without_a_webhook_is_not_blamed_on_its_key(linepin, github):
 
 def test_every_fault_on_github_is_named_with_its_fix(linepin, github):
     github.permissions["checks"] = "read"
-    github.auth.events.remove("issue_comment")
+    github.events.remove("issue_comment")
     github.auth.owner = "acme"
     github.deliveries[-1].status = 401
     github.repos.clear()

@@ -50,15 +50,6 @@ class Auth:
         self._github = github
         self._tokens = {}
         self.owner = "maintainer"
-        self.events = [
-            "check_run",
-            "check_suite",
-            "issue_comment",
-            "merge_group",
-            "pull_request",
-            "pull_request_review_comment",
-            "pull_request_review_thread",
-        ]
         self.private_key = (
             _app_key()
             .private_bytes(

@@ -125,6 +125,15 @@ class BareRepo:
     def commits_between(self, base, head):
         return self.ask("rev-list", "--reverse", f"{base}..{head}").decode().split()
 
+    def touched_paths(self, sha):
+        """The paths that differ from the first parent, by git's status letter. A move is a D and an A."""
+        options = ("-r", "-z", "--root", "--no-commit-id", "--name-status", "--diff-merges=first-parent")
+        fields = self.ask("diff-tree", *options, sha).decode(errors="replace").split("\0")
+        paths = {status: [] for status in "AMTD"}
+        for status, path in zip(fields[0::2], fields[1::2], strict=False):
+            paths[status].append(path)
+        return paths
+
     def entries(self, sha, path):
         """The entry at `path`, or with a trailing slash (or no path) the entries below it."""
         listing = os.fsdecode(self.ask("ls-tree", "-z", sha, "--", path or ".", allow=(0, 128)))

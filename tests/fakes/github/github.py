@@ -14,6 +14,17 @@ from .server import Server
 from .traffic import Rule, Traffic
 from .webhooks import Webhooks
 
+SUBSCRIBED_EVENTS = (
+    "check_run",
+    "check_suite",
+    "issue_comment",
+    "merge_group",
+    "pull_request",
+    "pull_request_review_comment",
+    "pull_request_review_thread",
+    "push",
+)
+
 
 class FakeGitHub:
     def __init__(self, folder):
@@ -31,6 +42,7 @@ class FakeGitHub:
             "metadata": "read",
             "merge_queues": "read",
         }
+        self.events = set(SUBSCRIBED_EVENTS)
         self.repos = {}
         # Guards all state. Never held while a delivery waits for its answer: the receiver may call back.
         self.lock = threading.RLock()

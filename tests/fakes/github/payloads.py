@@ -6,6 +6,8 @@ from .anchors import current_lines
 
 # GitHub adds fields and values without notice; every client has to put up with that.
 UNKNOWN_FIELDS = {"field_from_the_future": {"kind": "unheard_of", "value": None}}
+NO_COMMIT = "0" * 40
+MAX_PUSHED_COMMITS = 2048
 
 
 def user(login, kind=None):
@@ -47,12 +49,12 @@ def _head_repository(pull):
         return repository(pull.repo)
     if pull.fork_deleted:
         return None
-    full_name = f"{pull.author}/{pull.repo.name}"
+    full_name = f"{pull.fork_owner}/{pull.repo.name}"
     return repository(pull.repo) | {
         "id": pull.id,
         "node_id": f"R_{pull.id}",
         "full_name": full_name,
-        "owner": user(pull.author),
+        "owner": user(pull.fork_owner),
         "fork": True,
         "url": f"{pull.github.api_url}/repos/{full_name}",
         "html_url": f"{pull.github.url}/{full_name}",
@@ -98,16 +100,17 @@ def issue(item):
 
 def short_pull(pull):
     """As in lists and review events: without the sizes."""
-    head_owner = pull.author if pull.fork else pull.repo.owner
+    head_owner = pull.fork_owner or pull.repo.owner
     return _issue_fields(pull) | {
         "node_id": f"PR_{pull.id}",
         "url": f"{pull.repo.api_url}/pulls/{pull.number}",
         "draft": pull.draft,
-        "merged_at": None,
+        "merged_at": pull.created_at if pull.merged else None,
         "head": {
             "label": f"{head_owner}:{pull.branch}",
             "ref": pull.branch,
             "sha": pull.head,
+            "user": user(head_owner),
             "repo": _head_repository(pull),
         },
         "base": {
@@ -122,13 +125,33 @@ def short_pull(pull):
 def full_pull(pull):
     files = pull.repo.diff(pull.merge_base(), pull.head)
     return short_pull(pull) | {
-        "merged": False,
+        "merged": pull.merged,
         "mergeable": None,
         "commits": len(pull.commits()),
         "changed_files": len(files),
         "additions": sum(file.additions for file in files),
         "deletions": sum(file.deletions for file in files),
     }
+
+
+def push(repo, branch, before, after):
+    deleted = after == NO_COMMIT
+    shas = [] if deleted else repo.git.commits_between(before, after)[:MAX_PUSHED_COMMITS]
+    return {
+        "ref": f"refs/heads/{branch}",
+        "before": before,
+        "after": after,
+        "created": False,
+        "deleted": deleted,
+        "forced": not deleted and repo.git.merge_base(before, after) != before,
+        "commits": [_pushed_commit(repo, sha) for sha in shas],
+        "head_commit": None if deleted else _pushed_commit(repo, after),
+    }
+
+
+def _pushed_commit(repo, sha):
+    paths = repo.git.touched_paths(sha)
+    return {"id": sha, "added": paths["A"], "modified": paths["M"] + paths["T"], "removed": paths["D"]}
 
 
 def changed_file(file):

@@ -21,8 +21,10 @@ class Pull(Issue):
         self.base_snapshot = repo.branches[base]
         self.branch = branch
         self.draft = draft
-        self.fork = fork
+        self.fork = bool(fork)
+        self.fork_owner = author if fork is True else fork or None
         self.fork_deleted = False
+        self.merged = False
         self.heads = []
         self.all_reviews = []  # as the API lists them: with the empty review that each reply adds
 
@@ -51,11 +53,18 @@ class Pull(Issue):
     def check(self):
         return next(reversed(self.repo.checks(self.head)), None)
 
+    @property
+    def base_tip(self):
+        """The tip of the base. A merged pull request, or one whose base is gone, keeps its last diff."""
+        if self.merged:
+            return self.base_snapshot
+        return self.repo.branches.get(self.base, self.base_snapshot)
+
     def merge_base(self, head=None):
-        return self.repo.git.merge_base(self.repo.branches[self.base], head or self.head)
+        return self.repo.git.merge_base(self.base_tip, head or self.head)
 
     def commits(self, head=None):
-        return self.repo.git.commits_between(self.repo.branches[self.base], head or self.head)
+        return self.repo.git.commits_between(self.base_tip, head or self.head)
 
     def files(self, head=None):
         """The files that GitHub lists, by path."""
@@ -85,10 +94,41 @@ class Pull(Issue):
     def _push(self, make_commit, by):
         with self.github.lock:
             before, after = self.head, make_commit()
-            self.move_head(after)
-        if self.state == "open":
-            self.announce("synchronize", by, before=before, after=after)
+            pulls = self.repo.pulls_from(self.branch, self.fork_owner)
+            for pull in pulls:
+                pull.move_head(after)
+        # GitHub announces every push. Here only those to a base are, so most pushes make one delivery.
+        if self._stacked():
+            self.repo.announce_push(self.branch, before, after, by or self.author)
+        for pull in pulls:
+            pull.announce_new_head(before, by or self.author)
         return after
+
+    def _stacked(self):
+        """The open pull requests that target this one's branch."""
+        if self.fork:
+            return []
+        return [pull for pull in self.repo.pulls if pull.base == self.branch and pull.state == "open"]
+
+    def announce_new_head(self, before, by):
+        if self.state == "open":
+            self.announce("synchronize", by, before=before, after=self.head)
+
+    def merge(self, method="squash", by="maintainer"):
+        """Merge into the base and delete the branch, which retargets its stack. Returns the new commit."""
+        with self.github.lock:
+            tip = self.base_tip
+            parents = {"squash": [tip], "merge": [tip, self.head]}[method]
+            sha = self.repo.git.merge(tip, self.head, parents, f"{self.title} (#{self.number})")
+            self.state, self.merged, self.base_snapshot = "closed", True, tip
+        self.repo.reset_branch(self.base, sha, by)
+        self.announce("closed", by)
+        for pull in self._stacked():
+            pull.retarget(self.base, by)
+        # GitHub keeps a branch that another open pull request comes from.
+        if not self.fork and not any(pull.state == "open" for pull in self.repo.pulls_from(self.branch)):
+            self.repo.delete_branch(self.branch, by)
+        return sha
 
     def move_head(self, sha):
         self.repo.git.set_ref(f"refs/pull/{self.number}/head", sha)

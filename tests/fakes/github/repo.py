@@ -13,6 +13,7 @@ EVENT_NEEDS = {
     "merge_group": "merge_queues:read",
     "check_run": "checks:write",
     "check_suite": "checks:write",
+    "push": "contents:read",
 }
 
 
@@ -52,11 +53,36 @@ class Repo:
         """Values are text, bytes, `Symlink`, `Executable`, or None to delete. Returns the commit id."""
         with self.github.lock:
             sha = self.git.commit(files, [self.branches[branch]], message, author="maintainer")
-            self.set_branch(branch, sha)
-        for pull in self.pulls:
-            if pull.branch == branch and not pull.fork:
-                pull.push_commit(sha)
+        self.reset_branch(branch, sha)
         return sha
+
+    def reset_branch(self, name, sha, by="maintainer"):
+        """Push any commit to a branch, by force if need be. Pull requests that target it hear nothing."""
+        before = self.branches[name]
+        pulls = self.pulls_from(name)
+        with self.github.lock:
+            self.set_branch(name, sha)
+            for pull in pulls:
+                pull.move_head(sha)
+        self.announce_push(name, before, sha, by)
+        for pull in pulls:
+            pull.announce_new_head(before, None)
+
+    def delete_branch(self, name, by="maintainer"):
+        with self.github.lock:
+            before = self.branches.pop(name)
+            self.git.run("update-ref", "-d", f"refs/heads/{name}")
+        self.announce_push(name, before, payloads.NO_COMMIT, by)
+
+    def pulls_from(self, branch, fork_owner=None):
+        """The pull requests that follow a branch, of this repository or of a fork."""
+        source = (branch, fork_owner)
+        return [pull for pull in self.pulls if (pull.branch, pull.fork_owner) == source and not pull.merged]
+
+    def announce_push(self, branch, before, after, by):
+        with self.github.lock:
+            fields = payloads.push(self, branch, before, after)
+        return self.emit("push", None, by, **fields)
 
     def branch(self, name, start="main"):
         with self.github.lock:
@@ -84,7 +110,11 @@ class Repo:
         labels=(),
         commits=1,
     ):
-        """Commit `files` on `head` (by default the base); further `commits` are empty."""
+        """Commit `files` on `head` (by default the base); further `commits` are empty.
+
+        With no `files`, anybody can open one from an existing branch or commit. `fork` is True for the
+        author's own fork, or the login of another fork's owner.
+        """
         with self.github.lock:
             number = len(self.issues) + 1
             sha = self.sha(head or base)
@@ -139,10 +169,11 @@ class Repo:
         return changed_files(self.git, base, head, self.merge_hunks_within, self.withheld_patches)
 
     def emit(self, event, action, by, **fields):
-        if not grants(self.github.permissions, EVENT_NEEDS.get(event, "pull_requests:read")):
+        permitted = grants(self.github.permissions, EVENT_NEEDS.get(event, "pull_requests:read"))
+        if event not in self.github.events or not permitted:
             return None
         payload = {
-            "action": action,
+            **({"action": action} if action else {}),
             **fields,
             "repository": payloads.repository(self),
             "installation": {"id": self.installation, "node_id": f"I_{self.installation}"},

@@ -21,7 +21,7 @@ def described_app(github):
             github.auth.owner, "User" if github.auth.owner == "maintainer" else "Organization"
         ),
         "html_url": f"{github.url}/github-apps/{app['slug']}",
-        "events": github.auth.events,
+        "events": sorted(github.events),
     }
 
 

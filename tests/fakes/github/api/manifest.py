@@ -53,7 +53,8 @@ class ManifestFlow:
 
     def _create(self, request):
         github, manifest = self._github, self.manifest
-        github.permissions, github.auth.events = manifest["default_permissions"], manifest["default_events"]
+        github.permissions = manifest["default_permissions"]
+        github.events = set(manifest["default_events"])
         self._codes.add(code := secrets.token_hex(20))
         back = urlencode({"code": code, "state": request.query["state"]})
         return Response(302, headers={"Location": f"{manifest['redirect_url']}?{back}"})

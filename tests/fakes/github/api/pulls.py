@@ -15,6 +15,17 @@ def find_pull(repo, number):
     return found(item if item.is_pull else None)
 
 
+@route("GET", "{repo}/pulls", needs="pull_requests:read")
+def list_pulls(request):
+    state, base = request.query.get("state", "open"), request.query.get("base")
+    pulls = [
+        pull for pull in request.repo.pulls if state in (pull.state, "all") and base in (pull.base, None)
+    ]
+    if request.query.get("direction", "desc") == "desc":
+        pulls.reverse()
+    return request.page(pulls, payloads.short_pull)
+
+
 @route("GET", "{repo}/pulls/{number}", needs=("pull_requests:read", "contents:read"))
 def get_pull(request, number):
     pull = find_pull(request.repo, number)
