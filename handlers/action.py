@@ -73,7 +73,7 @@ async def _token_awaited(job: Job) -> str | None:
     await handle(job.services, job.trigger)
     await job.load()
     report = None if job.state.halt else job.state.report
-    return report.quote.token if report and report.status == "needs_confirmation" else None
+    return report.estimate.token if report and report.status == "needs_confirmation" else None
 
 
 async def _may_start_unasked(job: Job) -> bool:

@@ -4,6 +4,7 @@
 """
 
 from asyncio import gather, to_thread
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from reviewers.agent.context import AgentContext
@@ -31,13 +32,16 @@ async def review(
     models: Models | None,
     *,
     confirm: str | None = None,
+    gate: bool = True,
     history: History | None = None,
     cache: ReviewCache | None = None,
     recorder: Recorder | None = None,
     listener: Listener = lambda event: None,
+    on_start: Callable[[Estimate], None] | None = None,
 ) -> Report:
-    """Review a change. A large one stops at the gate unless `confirm` is its token.
+    """Review a change. A large one stops at the gate unless `confirm` is its token, or `gate` is off.
 
+    `on_start` is called once past the gate, before any check or model call.
     With a `history`, the report speaks for the whole pull request, however narrow the scope.
     """
 
@@ -53,11 +57,12 @@ async def review(
         whole_change=history is not None,
         cache=cache or NoCache(),
         emit=emit,
+        on_start=on_start,
     )
     if not recorder:
-        return await stages.run(confirm)
+        return await stages.run(confirm, gate=gate)
     async with recorder:
-        report = await stages.run(confirm)
+        report = await stages.run(confirm, gate=gate)
         recorder.finish(report.status, report)
     return report
 
@@ -94,11 +99,14 @@ class _Review:
     whole_change: bool
     cache: ReviewCache
     emit: Listener
+    on_start: Callable[[Estimate], None] | None
 
-    async def run(self, confirm: str | None) -> Report:
+    async def run(self, confirm: str | None, *, gate: bool) -> Report:
         work, estimate = await self._preflight()
-        if estimate.exceeded and confirm != estimate.token:
+        if gate and estimate.exceeded and confirm != estimate.token:
             return self._stop_at_gate(work, estimate)
+        if self.on_start:
+            self.on_start(estimate)
 
         checked = await self._run_checks(work)
         if self.models:
@@ -176,7 +184,7 @@ class _Review:
 
         return Report(
             status=report_status(files, had_model=had_model),
-            quote=estimate,
+            estimate=estimate,
             files=files,
             history=history,
             summary=summarise(work, reviewed.results),

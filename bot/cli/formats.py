@@ -35,7 +35,7 @@ def as_json(report: Report) -> str:
 
 
 def report_as_dict(report: Report) -> dict[str, Any]:
-    estimate = report.quote
+    estimate = report.estimate
     return {
         "status": report.status,
         "confirm_token": estimate.token if report.status == "needs_confirmation" else None,
@@ -75,7 +75,7 @@ def as_sarif(report: Report) -> str:
 def _sarif_invocation(report: Report) -> dict[str, Any]:
     """Whether the review ran to its end, and if not, why."""
     if report.status == "needs_confirmation":
-        errors = [f"The change is large; run again with --confirm {report.quote.token}"]
+        errors = [f"The change is large; run again with --confirm {report.estimate.token}"]
     else:
         unread = report.files_with_outcome("not_reviewed")
         errors = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unread]

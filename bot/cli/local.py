@@ -19,7 +19,6 @@ from bot.settings.models import Endpoints
 from bot.store.database import open_database
 from bot.store.results import SqlReviewCache
 from bot.store.runs import SqlRunLog
-from reviewers.agent.events import Event, Listener, PhaseStarted
 from reviewers.base.config import Config, Depth
 from reviewers.base.errors import InputError
 from reviewers.base.text import printable
@@ -70,7 +69,9 @@ async def review_locally(arguments: Namespace) -> AsyncIterator[LocalReview]:
                 confirm=arguments.confirm,
                 cache=SqlReviewCache(database, subject, reuse_since),
                 recorder=recorder,
-                listener=_connect_past_the_gate(endpoints, progress_listener(recorder, show_progress)),
+                listener=progress_listener(recorder, show_progress),
+                # The models' SDK is slow to import, so that waits until the review is sure to need it.
+                on_start=lambda estimate: endpoints.connect_in_background(),
             )
             await endpoints.wait_until_connected()
         yield LocalReview(settings, prepared, endpoints.models, report, runs)
@@ -105,17 +106,6 @@ async def _add_mcp_tools(
     servers = await McpServers.load(settings.mcp_file)
     config = replace(prepared.config, mcp_tools=servers.for_repository(str(repository.root)))
     return replace(prepared, config=config)
-
-
-def _connect_past_the_gate(endpoints: Endpoints, listener: Listener) -> Listener:
-    """Wrap a listener, to start importing the models' slow SDK once the review is sure to need it."""
-
-    def listen(event: Event) -> None:
-        listener(event)
-        if event == PhaseStarted("checks"):
-            endpoints.connect_in_background()
-
-    return listen
 
 
 def _parse_scope(arguments: Namespace, root: Path) -> Scope:

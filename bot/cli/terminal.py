@@ -21,7 +21,7 @@ def print_report(report: Report) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
     with console.capture() as capture:  # on a closed pipe rich would exit with 1, which means findings
         if report.status == "needs_confirmation":
-            _print_gate(console, report.quote)
+            _print_gate(console, report.estimate)
         else:
             _print_review(console, report)
     print(capture.get(), end="")
@@ -117,5 +117,5 @@ def _conclusion(report: Report) -> str:
 def _describe_spending(report: Report) -> str:
     usage = report.usage
     spent = f"{count(usage.calls, 'call')}, {format_tokens_and_cost(usage.tokens, usage.cost)}"
-    estimated = format_tokens_and_cost(report.quote.estimated_tokens, report.quote.estimated_cost)
+    estimated = format_tokens_and_cost(report.estimate.estimated_tokens, report.estimate.estimated_cost)
     return printable(f"{spent} on {', '.join(usage.models)}; estimated {estimated}")

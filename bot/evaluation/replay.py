@@ -69,8 +69,8 @@ async def replay_change(
     except InputError as error:  # one change with broken rules must not hide the others
         return ReplayedChange(change, error=str(error))
     if report.status == "needs_confirmation":
-        return ReplayedChange(change, report.quote)
-    return ReplayedChange(change, report.quote, report, seconds=round(time.monotonic() - started, 3))
+        return ReplayedChange(change, report.estimate)
+    return ReplayedChange(change, report.estimate, report, seconds=round(time.monotonic() - started, 3))
 
 
 def sum_estimates(changes: Sequence[ReplayedChange]) -> EstimateTotal:

@@ -76,7 +76,7 @@ class Trial:
         """Review a change. With `confirmed`, the gate does not hold it."""
         report = await review(prepared, self.models)
         if report.status == "needs_confirmation" and confirmed:
-            return await review(prepared, self.models, confirm=report.quote.token)
+            return await review(prepared, self.models, confirm=report.estimate.token)
         return report
 
 

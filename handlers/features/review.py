@@ -52,7 +52,7 @@ async def review_confirmed(job: Job) -> None:
     awaited = (
         state.report and (state.report.status == "needs_confirmation" or state.waiting) and not state.halt
     )
-    valid = awaited and state.report and token == state.report.quote.token
+    valid = awaited and state.report and token == state.report.estimate.token
     if state.job == job.trigger.id or (valid and state.version == (await job.api.pull()).version):
         await _review(job, replace(state.request, by=job.trigger.sender, token=token))
     elif not token:
@@ -218,7 +218,7 @@ def _not_reviewed(cause: str) -> Verdict:
 def _waiting(meter: Meter, report: Report) -> Verdict:
     detail = "The review goes on by itself after midnight UTC."
     if meter.reached == OUTSIDERS:
-        detail += f" A maintainer can start it now:\n\n```\n/review confirm {report.quote.token}\n```"
+        detail += f" A maintainer can start it now:\n\n```\n/review confirm {report.estimate.token}\n```"
     return Verdict("action_required", f"Waiting: {meter.complaint}", detail)
 
 

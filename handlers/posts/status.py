@@ -49,7 +49,7 @@ def status_text(state: PullState, verdict: Verdict) -> str:
     if report and state.halt:
         parts.append(_findings(state, report))
     elif report and report.status == "needs_confirmation":
-        parts += [_gate(report.quote), _findings(state, report)]
+        parts += [_gate(report.estimate), _findings(state, report)]
     elif report:
         parts += [
             markdown.inline(report.summary),
@@ -136,7 +136,7 @@ def _by_reason(files: list[FileOutcome]) -> str:
 
 
 def _footer(state: PullState, report: Report) -> str:
-    usage, quote = report.usage, report.quote
+    usage, quote = report.usage, report.estimate
     closed = Counter(f.state for f in report.history.findings if f.state != "open" and f.is_defect)
     read = len(report.files_with_outcome("reviewed", "checked"))
     verb = "checked" if report.status == "checks_only" else "reviewed"

@@ -8,7 +8,17 @@ from reviewers.git.diff import Side
 Severity = Literal["critical", "high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 FailOn = Literal[Severity, "never"]
-FindingState = Literal["open", "fixed", "dismissed", "withdrawn"]
+FindingState = Literal["open", "fixed", "dismissed", "withdrawn", "inherited"]
+
+_SHORT_ID_LENGTH = 6
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    """Who dismissed a finding, and why."""
+
+    by: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,12 @@ class Finding:
     verified: bool = True
     id: str = ""  # the same for the life of a pull request
     state: FindingState = "open"
+    dismissal: Dismissal | None = None  # None on a dismissed finding: who and why are unknown
+
+    @property
+    def short_id(self) -> str:
+        """The id that people type."""
+        return self.id[:_SHORT_ID_LENGTH]
 
     @property
     def is_defect(self) -> bool:

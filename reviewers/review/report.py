@@ -1,7 +1,9 @@
 """What a review returns. These types are stored as JSON, so their fields keep their names and order."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, Field
 
 from reviewers.base.config import Size
 from reviewers.findings.finding import Dropped, FailOn, Finding
@@ -45,13 +47,15 @@ class History:
 @dataclass(frozen=True)
 class Report:
     status: ReportStatus
-    quote: Estimate  # the estimate, under its stored name
+    estimate: Annotated[Estimate, Field(validation_alias=AliasChoices("estimate", "quote"))]  # once "quote"
     files: tuple[FileOutcome, ...]
     history: History  # this review included: the input of the next
     summary: str = ""
     dropped: tuple[Dropped, ...] = ()
     plan: tuple[Impact, ...] = ()  # what the change affects elsewhere
     usage: Usage = Usage()
+    # The files where something was skipped, dropped or inherited because the base's tip has it too.
+    paths_left_to_base: list[str] = field(default_factory=list)
 
     @property
     def findings(self) -> list[Finding]:

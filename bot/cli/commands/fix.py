@@ -29,7 +29,7 @@ async def run(arguments: Namespace) -> int:
         if not local.models:
             raise InputError("fixing needs a model: set LINEPIN_MODEL")
         if local.report.status == "needs_confirmation":
-            estimate = local.report.quote
+            estimate = local.report.estimate
             _say(f"The change is large: {', '.join(estimate.exceeded)}. Add --confirm {estimate.token}")
             return NEEDS_CONFIRMATION
         unreviewed = local.report.files_with_outcome("not_reviewed")

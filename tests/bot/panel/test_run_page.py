@@ -77,8 +77,8 @@ def test_a_run_without_a_report_never_looks_clean(repo, page_of):
 def test_the_gate_and_who_passed_it(repo, page_of):
     def large(**changes):
         run = a_run(repo, **changes)
-        estimate = replace(run.report.quote, exceeded=("90 files",))
-        return page_text(page_of(with_report(run, quote=estimate)))
+        estimate = replace(run.report.estimate, exceeded=("90 files",))
+        return page_text(page_of(with_report(run, estimate=estimate)))
 
     assert "Nothing was reviewed: the change is large (90 files)" in large(outcome="needs_confirmation")
     assert "Asked for by ann Confirmed by bob" in large(requested_by="ann", confirmed_by="bob")

@@ -91,7 +91,7 @@ async def test_a_model_that_never_concludes_stays_under_the_ceiling(small, scrip
     small.model.script = script
     report = await small.review()
     assert report.status == "incomplete"
-    assert 0 < report.usage.tokens <= report.quote.ceiling < 60_000
+    assert 0 < report.usage.tokens <= report.estimate.ceiling < 60_000
 
 
 async def test_a_subagent_is_told_to_narrow_and_its_last_round_only_reports(small):
@@ -118,7 +118,7 @@ async def test_greedy_units_share_one_ceiling_and_cannot_starve_another(engine):
     )
     report = await engine.review(review_tokens=90_000, rounds=100, subagents=7)
     assert [file.path for file in report.files_with_outcome("reviewed")] == ["f4.txt"]
-    assert report.usage.tokens <= report.quote.ceiling <= 90_000
+    assert report.usage.tokens <= report.estimate.ceiling <= 90_000
 
 
 async def test_eight_units_run_at_once(engine):

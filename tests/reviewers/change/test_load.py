@@ -134,6 +134,6 @@ async def test_a_huge_file_is_gated_and_not_complete_unless_it_was_read(engine):
     gated = await engine.review(review_tokens=40_000)
     assert (gated.status, engine.model.requests) == ("needs_confirmation", [])
 
-    report = await engine.review(confirm=gated.quote.token, review_tokens=40_000)
+    report = await engine.review(confirm=gated.estimate.token, review_tokens=40_000)
     assert (report.status, outcomes(report)["huge.txt"]) == ("incomplete", "not_reviewed")
-    assert 0 < report.usage.tokens <= gated.quote.ceiling <= 40_000
+    assert 0 < report.usage.tokens <= gated.estimate.ceiling <= 40_000

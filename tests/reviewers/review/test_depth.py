@@ -112,7 +112,7 @@ async def test_lenses_keep_to_the_operators_limit_on_subagents(team):
 
 async def test_the_estimate_grows_with_depth_and_its_token_is_for_one_depth(team):
     team.given()
-    quick, standard, deep = [(await team.review(depth)).quote for depth in ("quick", "standard", "deep")]
+    quick, standard, deep = [(await team.review(depth)).estimate for depth in ("quick", "standard", "deep")]
     assert quick.estimated_tokens < standard.estimated_tokens < deep.estimated_tokens
     assert standard.ceiling < deep.ceiling
     assert len({quick.token, standard.token, deep.token}) == 3
@@ -121,7 +121,7 @@ async def test_the_estimate_grows_with_depth_and_its_token_is_for_one_depth(team
 async def test_a_deep_review_asks_at_a_quarter_of_the_size(team):
     team.given(change={f"notes/{number}.txt": "A note.\n" for number in range(10)})
     deep = await team.review("deep")
-    assert (deep.status, deep.quote.exceeded) == ("needs_confirmation", ("11 files (limit 10)",))
+    assert (deep.status, deep.estimate.exceeded) == ("needs_confirmation", ("11 files (limit 10)",))
     assert team.model.requests == []
     assert (await team.review("standard")).status == "complete"
 
@@ -138,4 +138,4 @@ async def test_roles_that_never_stop_reading_stay_under_the_ceiling(team):
     team.given({"long.txt": ("word " * 30 + "\n") * 300})
     report = await team.review("deep", limits=Limits(review_tokens=250_000))
     assert requests_for(team.model, "explorer") and requests_for(team.model, "investigator")
-    assert report.quote.ceiling / 3 < report.usage.tokens <= report.quote.ceiling <= 250_000
+    assert report.estimate.ceiling / 3 < report.usage.tokens <= report.estimate.ceiling <= 250_000
