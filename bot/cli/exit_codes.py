@@ -2,6 +2,7 @@
 
 DONE = 0
 FINDINGS = 1  # an open finding is at least as severe as --fail-on
+CHECK_FAILED = 1  # `linepin doctor` found a problem
 BAD_USAGE = 2
 NEEDS_CONFIRMATION = 3
 INCOMPLETE = 4

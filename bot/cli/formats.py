@@ -77,8 +77,8 @@ def _sarif_invocation(report: Report) -> dict[str, Any]:
     if report.status == "needs_confirmation":
         errors = [f"The change is large; run again with --confirm {report.estimate.token}"]
     else:
-        unread = report.files_with_outcome("not_reviewed")
-        errors = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unread]
+        unreviewed = report.files_with_outcome("not_reviewed")
+        errors = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unreviewed]
     return {
         "executionSuccessful": not errors,
         "toolExecutionNotifications": [{"level": "error", "message": {"text": error}} for error in errors],

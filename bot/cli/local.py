@@ -17,7 +17,7 @@ from bot.settings.engine import Settings, load_settings
 from bot.settings.mcp import McpServers
 from bot.settings.models import Endpoints
 from bot.store.database import open_database
-from bot.store.results import SqlReviewCache
+from bot.store.review_cache import SqlReviewCache
 from bot.store.runs import SqlRunLog
 from reviewers.base.config import Config, Depth
 from reviewers.base.errors import InputError
@@ -62,12 +62,12 @@ async def review_locally(arguments: Namespace) -> AsyncIterator[LocalReview]:
             subject = prepared.change.subject
             runs = SqlRunLog(database)
             recorder = Recorder(Run(subject, _describe_scope(scope)), runs)
-            reuse_since = time.time() if arguments.full else 0
+            fresh_since = time.time() if arguments.full else 0
             report = await review(
                 prepared,
                 endpoints.models,
                 confirm=arguments.confirm,
-                cache=SqlReviewCache(database, subject, reuse_since),
+                cache=SqlReviewCache(database, subject, fresh_since),
                 recorder=recorder,
                 listener=progress_listener(recorder, show_progress),
                 # The models' SDK is slow to import, so that waits until the review is sure to need it.
@@ -83,15 +83,14 @@ async def _prepare_and_open_database(
     """Load the change and open the database side by side, since both are slow."""
     preparing = create_task(to_thread(_prepare, repository, scope, settings.config, depth))
     opening = create_task(to_thread(open_database, settings.data_dir))
-    await wait(
-        [preparing, opening]
-    )  # even if one fails: the repository must not close while git writes to it
+    # Wait for both even if one fails: the repository must not close while git writes to it.
+    await wait([preparing, opening])
     prepared, database = await gather(preparing, opening)
     return prepared, database
 
 
 def _prepare(repository: Repository, scope: Scope, config: Config, depth: Depth | None) -> PreparedReview:
-    """Call `prepare`, and add a hint where a path may have been meant as a revision."""
+    """Call `prepare`, and add advice where a path may have been meant as a revision."""
     try:
         return prepare(repository, scope, config, depth=depth, subject=printable(str(repository.root)))
     except NoSuchPath as error:

@@ -36,9 +36,8 @@ def progress_listener(recorder: Recorder, show: Callable[[str], None]) -> Listen
             candidates += 1
         usage = recorder.run.usage
         units = f"{recorder.units_done}/{recorder.units} units"
-        facts = (
-            f"{units}, {count(candidates, 'candidate')}, {format_tokens_and_cost(usage.tokens, usage.cost)}"
-        )
+        spent = format_tokens_and_cost(usage.tokens, usage.cost)
+        facts = f"{units}, {count(candidates, 'candidate')}, {spent}"
         show(f"{phase}: {facts}" if recorder.units else phase)
 
     return listen

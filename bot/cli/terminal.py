@@ -40,7 +40,7 @@ def _print_review(console: Console, report: Report) -> None:
         console.print(printable(report.summary), end="\n\n", soft_wrap=False)
     for finding in report.findings:
         _print_finding(console, finding)
-    _print_unread_files(console, report)
+    _print_unreviewed_files(console, report)
     console.print(_conclusion(report), style="bold")
     if report.usage.calls:
         console.print(_describe_spending(report), style="dim")
@@ -82,7 +82,7 @@ def _safe_line(line: str) -> str:
     return printable(_WIDE_SPACES.sub(" ", line.rstrip().expandtabs(4)))
 
 
-def _print_unread_files(console: Console, report: Report) -> None:
+def _print_unreviewed_files(console: Console, report: Report) -> None:
     groups = defaultdict(list)
     for file in report.files_with_outcome("skipped", "not_reviewed"):
         groups[file.outcome, file.reason].append(file.path)
@@ -106,12 +106,11 @@ def _conclusion(report: Report) -> str:
         return f"{found}.\nNo model read this code: only the model-free checks ran. LINEPIN_MODEL sets one."
 
     status = "Incomplete" if report.status == "incomplete" else "Complete"
-    reviewed = (
-        f"{len(report.files_with_outcome('reviewed')):,} of {count(len(report.files), 'file')} reviewed"
-    )
+    reviewed = report.files_with_outcome("reviewed")
+    coverage = f"{len(reviewed):,} of {count(len(report.files), 'file')} reviewed"
     if excluded := report.files_with_outcome("excluded"):
-        reviewed += f" ({len(excluded):,} outside the paths given)"
-    return f"{status}: {reviewed}, {found}."
+        coverage += f" ({len(excluded):,} outside the paths given)"
+    return f"{status}: {coverage}, {found}."
 
 
 def _describe_spending(report: Report) -> str:

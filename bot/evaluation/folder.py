@@ -45,7 +45,7 @@ class OutputFolder:
 
     def save_attempt(self, case_id: str, attempt: Attempt) -> None:
         self.attempts[case_id] = attempt
-        records = {id: saved.model_dump(exclude_none=True) for id, saved in self.attempts.items()}
+        records = {key: saved.model_dump(exclude_none=True) for key, saved in self.attempts.items()}
         self._write(_FINDINGS, records)
 
     def save_ruling(self, key: str, ruling: list[Pair]) -> None:

@@ -117,15 +117,15 @@ class Judge:
     config: Config
     listener: Listener
 
-    def key(self, question: Question, where: LocalChange) -> str:
+    def key(self, question: Question, local: LocalChange) -> str:
         """The key that a ruling on this question is stored under."""
-        return digest(self.model.name, _JUDGE.prompt, tuple(where.revisions), question.text)
+        return digest(self.model.name, _JUDGE.prompt, tuple(local.revisions), question.text)
 
-    async def rule(self, question: Question, where: LocalChange) -> list[Pair]:
+    async def rule(self, question: Question, local: LocalChange) -> list[Pair]:
         """Ask the model, and return its matches as pairs of the numbers shown. Raises `AgentStopped`."""
-        with Repository(where.clone) as repository:
-            trusted = Snapshot(repository, where.revisions.trusted)
-            change = await to_thread(load_change, trusted, where.revisions, ())
+        with Repository(local.clone) as repository:
+            trusted = Snapshot(repository, local.revisions.trusted)
+            change = await to_thread(load_change, trusted, local.revisions, ())
             text = brief.join(await to_thread(question.code, change), question.text)
             context = AgentContext(Graph(change), self.config, Models(self.model, self.model), self.listener)
             budget = Budget(_ROUNDS * self.model.context_tokens, _ROUNDS, self.config.limits.seconds)

@@ -93,9 +93,8 @@ class Scorecard:
             yield f"Matching: {location}, and the same problem according to {method.judge} (model-labelled)"
         else:
             yield f"Matching: location only ({location}). No judge read the findings, so this flatters them."
-        yield (
-            "Scoring: defects only" if method.score == "defects" else "Scoring: defects and optional remarks"
-        )
+        scored = "defects only" if method.score == "defects" else "defects and optional remarks"
+        yield f"Scoring: {scored}"
         yield f"In brackets: 95% intervals from {RESAMPLES:,} resamples of the cases, seed {method.seed}"
 
     def _conclusion_lines(self) -> Iterator[str]:

@@ -14,7 +14,7 @@ from reviewers.findings.finding import SEVERITIES
 T = TypeVar("T")
 RESAMPLES = 1000
 SPENDING = ("calls", "input_tokens", "output_tokens", "cost", "seconds")  # fields of `Attempt`
-_RATINGS = (*SEVERITIES, None)  # the most severe first, the unrated last
+_SEVERITY_ORDER = (*SEVERITIES, None)  # the most severe first, the unrated last
 
 
 class Tally(NamedTuple):
@@ -78,7 +78,11 @@ def score_case(result: CaseResult, *, defects_only: bool) -> ScoredCase:
 
     def most_severe_first(pair: Pair) -> tuple[int, int, Pair]:
         finding, label = pair
-        return _RATINGS.index(findings[finding].severity), _RATINGS.index(labels[label].severity), pair
+        return (
+            _SEVERITY_ORDER.index(findings[finding].severity),
+            _SEVERITY_ORDER.index(labels[label].severity),
+            pair,
+        )
 
     usable = [(finding, label) for finding, label in result.pairs if finding in findings and label in labels]
     matched = []
@@ -99,7 +103,7 @@ def score_case(result: CaseResult, *, defects_only: bool) -> ScoredCase:
 
 def score_overall(cases: Sequence[ScoredCase], seed: int) -> GroupScore:
     """Score the cases together. Rates pool their counts; spending is a mean a case."""
-    rates = _score_rates([scored.tally(*_RATINGS) for scored in cases], seed)
+    rates = _score_rates([scored.tally(*_SEVERITY_ORDER) for scored in cases], seed)
     spending = {name: _mean([getattr(scored.attempt, name) for scored in cases], seed) for name in SPENDING}
     return GroupScore(rates.cases, rates.tally, rates.figures | spending)
 
@@ -115,7 +119,7 @@ def score_by_language(cases: Sequence[ScoredCase], seed: int) -> dict[str, Group
 def score_by_severity(cases: Sequence[ScoredCase], seed: int) -> dict[str, GroupScore]:
     """Score each severity that occurs. Precision is that of its findings; recall, that of its labels."""
     scores: dict[str, GroupScore] = {}
-    for severity in _RATINGS:
+    for severity in _SEVERITY_ORDER:
         tallies = [scored.tally(severity) for scored in cases]
         if any(tally.findings or tally.labels for tally in tallies):
             scores[severity or "unrated"] = _score_rates(tallies, seed)

@@ -1,4 +1,4 @@
-"""One machine's copies of repositories, `INSTALLATION/REPOSITORY.git`: capping and removing them."""
+"""One machine's mirrors of repositories, `INSTALLATION/REPOSITORY.git`: capping and removing them."""
 
 import os
 import shutil
@@ -12,14 +12,14 @@ _BLOCK_BYTES = 512
 
 
 def trim(mirrors: Path, cap_bytes: int) -> int:
-    """Evict unused copies, the least recently used first, until the rest fit the cap. Returns their size."""
-    sizes = {copy: _disk_usage(copy) for copy in mirrors.glob("*/*.git")}
+    """Evict unused mirrors, the least recently used first, until the rest fit the cap. Returns their size."""
+    sizes = {mirror: _disk_usage(mirror) for mirror in mirrors.glob("*/*.git")}
     total = sum(sizes.values())
-    for copy in sorted(sizes, key=last_used):
+    for mirror in sorted(sizes, key=last_used):
         if total <= cap_bytes:
             break
-        if evict(copy):
-            total -= sizes[copy]
+        if evict(mirror):
+            total -= sizes[mirror]
     return total
 
 
@@ -28,17 +28,17 @@ def installations_in(mirrors: Path) -> set[int]:
 
 
 def remove(mirrors: Path, installations: Collection[int]) -> None:
-    """Delete these installations' folders. One with a copy that is in use stays for a later try."""
+    """Delete these installations' folders. One with a mirror that is in use stays for a later try."""
     for installation in installations:
         folder = mirrors / str(installation)
-        all_evicted = all(evict(copy) for copy in folder.glob("*.git"))
+        all_evicted = all(evict(mirror) for mirror in folder.glob("*.git"))
         if all_evicted:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _disk_usage(copy: Path) -> int:
+def _disk_usage(mirror: Path) -> int:
     total = 0
-    for parent, _, names in os.walk(copy):
+    for parent, _, names in os.walk(mirror):
         for name in names:
             with suppress(FileNotFoundError):  # git is at work in there
                 total += os.lstat(os.path.join(parent, name)).st_blocks * _BLOCK_BYTES

@@ -78,7 +78,7 @@ async def delete_expired(engine: Engine, retention_days: int) -> None:
 
 
 async def tidy_git_cache(engine: Engine, mirrors: Path, cap_bytes: int) -> None:
-    """Remove the copies of installations that are gone, and trim the rest to the cap.
+    """Remove the mirrors of installations that are gone, and trim the rest to the cap.
 
     Each machine has its own cache, and learns here of an uninstall that another one handled.
     """

@@ -13,7 +13,6 @@ from starlette.routing import BaseRoute, Route
 
 from bot.server.metrics import JOBS_WAITING
 from bot.server.webhook import Webhook
-from reviewers.base.errors import InputError
 
 ReadinessProbe = Callable[[], str | None]  # says why the process is not ready, if it is not
 
@@ -47,17 +46,6 @@ def _probe_routes(why_not_ready: ReadinessProbe) -> list[Route]:
         return PlainTextResponse("ok")
 
     return [Route("/healthz", healthy), Route("/readyz", ready)]
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on {host}, port {port}: {error}") from error
-    # Connections inherit this. Without it, a reply's body waits 40 ms for its header to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 class _ServerWithoutSignals(uvicorn.Server):

@@ -16,7 +16,8 @@ from bot.server import jobs, maintenance, tuning
 from bot.server.heartbeat import Heartbeat
 from bot.server.limited_models import LimitedModel
 from bot.server.logs import log_as_json
-from bot.server.web import listen, monitoring_app, serve_on
+from bot.server.sockets import listen
+from bot.server.web import monitoring_app, serve_on
 from bot.settings.engine import load_settings
 from bot.settings.mcp import McpServers
 from bot.settings.models import connect_models

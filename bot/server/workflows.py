@@ -35,7 +35,7 @@ from reviewers.base.digest import digest
 log = logging.getLogger("bot.jobs")  # the documented name
 
 INTAKE_QUEUE = "intake"
-PER_PULL_QUEUE = "line"
+PER_PULL_QUEUE = "line"  # its stored name
 WORK_QUEUE = "work"
 
 _TRANSIENT_ERRORS = (GitHubUnavailable, *OUTAGES)

@@ -6,7 +6,7 @@ No `.env` file is read: in the working directory, the reviewed repository would 
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast, get_args
+from typing import Annotated, Any, NamedTuple, Self, TypeVar, get_args
 
 import platformdirs
 from pydantic import (
@@ -30,6 +30,7 @@ from reviewers.base.errors import InputError
 from reviewers.llm.model import ModelSpec, Provider
 from reviewers.rules.skills import read_skills
 
+_PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 _PROVIDERS_NEEDING_URL = ("compatible", "azure")
 _KEY_VARIABLES = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -123,8 +124,8 @@ class Settings(BaseSettings):
     def _resolve_model(self, text: str, *, setting: str) -> ModelSpec:
         """Parse `provider:name`, and find its URL and key. Errors name `setting` as the text's source."""
         provider, name = _split_model(text)
-        if provider not in get_args(Provider) or not name:
-            providers = ", ".join(get_args(Provider))
+        if provider not in _PROVIDERS or not name:
+            providers = ", ".join(_PROVIDERS)
             raise InputError(
                 f"{setting} is {text!r}; expected `none`, or provider:name with one of {providers}"
             )
@@ -146,7 +147,7 @@ class Settings(BaseSettings):
             raise InputError(f"{setting} is {text!r}, which needs {needed}")
 
         return ModelSpec(
-            provider=cast(Provider, provider),
+            provider=provider,
             name=name,
             url=url,
             key=key or None,

@@ -110,9 +110,8 @@ async def _connect(server: _ServerConfig, folder: Path) -> AsyncIterator["Client
     ):
         if server.command:
             program, *arguments = server.command
-            client = Client(
-                StdioServerParameters(command=program, args=arguments, env=server.env, cwd=folder)
-            )
+            parameters = StdioServerParameters(command=program, args=arguments, env=server.env, cwd=folder)
+            client = Client(parameters)
         else:
             client = Client(streamable_http_client(server.url or "", http_client=http))
         async with client:
@@ -158,10 +157,10 @@ async def _list_tools(client: "Client") -> dict[str, "types.Tool"]:
 
 
 def _declares_writes(tool: "types.Tool") -> bool:
-    hints = tool.annotations
-    if not hints:
+    annotations = tool.annotations
+    if not annotations:
         return False
-    return hints.read_only_hint is False or bool(hints.destructive_hint)
+    return annotations.read_only_hint is False or bool(annotations.destructive_hint)
 
 
 async def _call_tool(server: _ServerConfig, folder: Path, name: str, arguments: dict[str, Any]) -> str:

@@ -4,27 +4,26 @@ from asyncio import Task, create_task, gather
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
+from bot.settings.engine import ModelSpecs
 from reviewers.llm.endpoint import Endpoint
-from reviewers.llm.model import Models, ModelSpec
+from reviewers.llm.model import Models
 
 
 class Endpoints:
     """The configured models. Their SDK is slow to import, so the caller chooses when that starts."""
 
-    def __init__(self, specs: tuple[ModelSpec, ModelSpec] | None) -> None:
+    def __init__(self, specs: ModelSpecs | None) -> None:
         self._endpoints = {spec: Endpoint(spec) for spec in specs or ()}  # equal specs share one
         self._connecting: Task[None] | None = None
         self.models: Models | None = None
         if specs:
-            capable, fast = specs
-            self.models = Models(capable=self._endpoints[capable], fast=self._endpoints[fast])
+            self.models = Models(capable=self._endpoints[specs.capable], fast=self._endpoints[specs.fast])
 
     async def connect(self) -> None:
         for endpoint in self._endpoints.values():
             await endpoint.connect()
 
     def connect_in_background(self) -> None:
-        """Begin to connect in the background."""
         self._connecting = create_task(self.connect())
 
     async def wait_until_connected(self) -> None:
@@ -39,7 +38,7 @@ class Endpoints:
 
 
 @asynccontextmanager
-async def connect_models(specs: tuple[ModelSpec, ModelSpec] | None) -> AsyncIterator[Models | None]:
+async def connect_models(specs: ModelSpecs | None) -> AsyncIterator[Models | None]:
     """Connect to the models for the length of the block. A bad setting fails here, before any work."""
     async with aclosing(Endpoints(specs)) as endpoints:
         await endpoints.connect()

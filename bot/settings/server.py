@@ -27,7 +27,7 @@ class GitHubSettings(Settings):
 
     @field_validator("github_url")
     @classmethod
-    def _normalize_github_url(cls, url: str) -> str:
+    def _normalise_github_url(cls, url: str) -> str:
         return Hosts.at(url).web
 
 

@@ -87,6 +87,7 @@ model_slots = Table(
     Column("worker", Text, nullable=False),
 )
 
+# When each periodic task last began, and how far it got.
 maintenance_tasks = Table(
     "chores",
     metadata,

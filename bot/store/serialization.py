@@ -1,13 +1,15 @@
 """Dataclasses as the JSON in which they are stored."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 T = TypeVar("T")
+
+_adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def encode(value: Any) -> str:
@@ -17,15 +19,9 @@ def encode(value: Any) -> str:
 
 def decode(kind: type[T], stored: str) -> T:
     """Read back what `encode` wrote."""
-    adapter = _adapter(cast(Hashable, kind))
-    value: T = adapter.validate_python(json.loads(stored))
+    value: T = _adapter_for(kind).validate_python(json.loads(stored))
     return value
 
 
 def _field_values(instance: Any) -> dict[str, Any]:
     return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -6,7 +6,7 @@ from bot.store.conventions import SqlConventions
 from bot.store.coordination import WritePacer
 from bot.store.ledger import SqlLedger
 from bot.store.pulls import SqlPulls
-from bot.store.results import SqlReviewCache
+from bot.store.review_cache import SqlReviewCache
 from bot.store.runs import SqlRunLog
 
 

@@ -49,7 +49,7 @@ class Endpoint:
 
     @property
     def name(self) -> str:
-        return f"{self._spec.provider}:{self._spec.name}"
+        return self._spec.full_name
 
     @cached_property
     def context_tokens(self) -> int:

@@ -19,6 +19,10 @@ class ModelSpec:
     context_tokens: int | None = None
     region: str | None = None
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.provider}:{self.name}"
+
 
 class ModelError(Exception):
     """A model call failed. One that `Model.reply` raises is final, and its message is fit to publish."""

@@ -23,7 +23,7 @@ def bind(spec: ModelSpec) -> Binding:
         extra = spec.provider
         raise InputError(f"{extra} models need Linepin installed with its `{extra}` extra") from error
     except UserError as error:
-        raise InputError(f"{spec.provider}:{spec.name}: {error}") from error
+        raise InputError(f"{spec.full_name}: {error}") from error
 
 
 def _bind_anthropic(spec: ModelSpec) -> Binding:

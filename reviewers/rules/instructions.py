@@ -40,7 +40,7 @@ def _globs_for_folder(folder: str) -> tuple[str, ...]:
 
 def _drop_copies(instructions: list[Instruction]) -> list[Instruction]:
     """Keep the first of equal instructions: CLAUDE.md is often a copy of AGENTS.md, or a link to it."""
-    distinct = {(each.text, each.globs): each for each in reversed(instructions)}
+    distinct = {(instruction.text, instruction.globs): instruction for instruction in reversed(instructions)}
     return list(reversed(distinct.values()))
 
 

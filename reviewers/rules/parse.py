@@ -63,8 +63,8 @@ def parse_rules(source: str, content: bytes) -> RulesLayer:
         return RulesLayer(source, rules.model_dump(exclude_unset=True))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " (quote values that start with * or hold [ ])" if "alias" in str(error.context) else ""
-        raise RulesError(f"{source}, line {line}: {error.problem}{hint}") from error
+        advice = " (quote values that start with * or hold [ ])" if "alias" in str(error.context) else ""
+        raise RulesError(f"{source}, line {line}: {error.problem}{advice}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise RulesError(f"{source} is not YAML text, or is nested too deeply") from error
     except ValidationError as error:

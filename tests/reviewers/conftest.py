@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from bot.settings.engine import ModelSpecs
 from bot.settings.models import connect_models
 from reviewers.base.config import Config, Limits
 from reviewers.git.repository import Repository
@@ -36,7 +37,7 @@ class Engine:
         capable = capable or self.model_spec()
         with Repository(self.checkout.path) as repository:
             prepared = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
-            async with connect_models((capable, fast or capable)) as models:
+            async with connect_models(ModelSpecs(capable, fast or capable)) as models:
                 return await review(prepared, models, confirm=confirm, listener=self.events.append)
 
     @property

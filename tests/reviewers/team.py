@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from bot.settings.engine import ModelSpecs
 from bot.settings.models import connect_models
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import GuardVerdict, RoundEnded
@@ -44,7 +45,10 @@ class Team:
 
     @asynccontextmanager
     async def prepared(self, depth, operator):
-        specs = tuple(ModelSpec("compatible", name, self.model.url) for name in ("capable", "fast"))
+        specs = ModelSpecs(
+            capable=ModelSpec("compatible", "capable", self.model.url),
+            fast=ModelSpec("compatible", "fast", self.model.url),
+        )
         with Repository(self.checkout.path) as repository:
             config = Config(**operator)
             prepared = prepare(repository, WorkingTree(), config, depth=depth, description=self.description)

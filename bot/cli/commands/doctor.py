@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from bot.cli.exit_codes import CHECK_FAILED, DONE
 from bot.settings.engine import load_settings
 from bot.settings.operations import OperationSettings
 from bot.setup.doctor.diagnosis import Diagnosis
@@ -23,9 +24,9 @@ async def run(arguments: Namespace) -> int:
                 problems += 1
     if problems:
         print(f"\n{count(problems, 'problem')} to fix.")
-        return 1
+        return CHECK_FAILED
     print("\nLinepin is ready.")
-    return 0
+    return DONE
 
 
 def _print_diagnosis(diagnosis: Diagnosis) -> None:

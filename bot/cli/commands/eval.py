@@ -13,14 +13,12 @@ from bot.evaluation.judge import Judge
 from bot.evaluation.runner import CaseResult, CaseRunner
 from bot.evaluation.scorecard import EvaluationMethod, Scorecard
 from bot.evaluation.trial import Trial
-from bot.settings.engine import Settings, load_settings
+from bot.settings.engine import ModelSpecs, Settings, load_settings
 from bot.settings.models import connect_models
 from reviewers.agent.events import Event, TokensSpent
 from reviewers.base.errors import InputError
 from reviewers.base.text import count, printable
 from reviewers.llm.model import ModelSpec, Usage
-
-_ModelSpecs = tuple[ModelSpec, ModelSpec] | None  # the capable model's and the fast one's
 
 
 async def run(arguments: Namespace) -> int:
@@ -61,7 +59,7 @@ def _load_given_findings(arguments: Namespace, cases: list[Case]) -> dict[str, A
     return attempts
 
 
-def _choose_models(arguments: Namespace, settings: Settings) -> tuple[_ModelSpecs, _ModelSpecs]:
+def _choose_models(arguments: Namespace, settings: Settings) -> tuple[ModelSpecs | None, ModelSpecs | None]:
     """The reviewer's models, and the judge's."""
     if not (arguments.findings or arguments.model or settings.model):
         raise InputError("give --model or set LINEPIN_MODEL; `none` measures the model-free checks alone")

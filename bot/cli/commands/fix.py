@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.cli.exit_codes import INCOMPLETE, NEEDS_CONFIRMATION
+from bot.cli.exit_codes import DONE, INCOMPLETE, NEEDS_CONFIRMATION
 from bot.cli.local import LocalReview, review_locally
 from bot.store.serialization import decode, encode
 from reviewers.agent.context import AgentContext
@@ -40,18 +40,18 @@ async def run(arguments: Namespace) -> int:
         async with Recorder(Run(change.subject, "a fix"), local.runs) as recorder:
             context = AgentContext(Graph(change), local.prepared.config, local.models, recorder)
             try:
-                status = await _fix(local, context, arguments)
+                exit_code = await _fix(local, context, arguments)
             except AgentStopped as stop:
                 _say(f"Nothing was changed: {stop}")
                 return INCOMPLETE
             recorder.finish("done")
-    if status == 0 and unreviewed:
+    if exit_code == DONE and unreviewed:
         return INCOMPLETE
-    return status
+    return exit_code
 
 
 async def _fix(local: LocalReview, context: AgentContext, arguments: Namespace) -> int:
-    """Make a fix or take up the confirmed one; then hold, apply or print it. Returns the exit status."""
+    """Make a fix or take up the confirmed one; then hold, apply or print it. Returns the exit code."""
     held_file = local.settings.data_dir.expanduser() / f"held-fix-{digest(context.change.subject)}.json"
     defects = [finding for finding in local.report.findings if finding.is_defect]
     confirmed = (arguments.confirm or "").startswith(TOKEN_PREFIX)  # the option takes a review's token too
@@ -61,18 +61,19 @@ async def _fix(local: LocalReview, context: AgentContext, arguments: Namespace) 
         proposal = await _propose(context, defects, arguments.instruction)
     else:
         _say("There is no defect to fix.")
-        return 0
+        return DONE
 
     fix = await release_or_hold(context, proposal, confirmed=confirmed)
     if isinstance(fix, HeldFix):
         held_file.write_text(encode(proposal))
         _say(*fix.overlay.masked_diff().split("\n"))
-        _say(f"This needs your word for: {', '.join(map(str, fix.actions))}. Add --confirm {fix.token}")
+        actions = ", ".join(map(str, fix.actions))
+        _say(f"This needs your confirmation for: {actions}. Add --confirm {fix.token}")
         return NEEDS_CONFIRMATION
     if arguments.apply:
         return _apply(fix.overlay)
     sys.stdout.buffer.write(fix.overlay.patch())
-    return 0
+    return DONE
 
 
 async def _propose(context: AgentContext, defects: Sequence[Finding], instruction: str) -> Proposal:
@@ -100,7 +101,7 @@ def _apply(overlay: Overlay) -> int:
         sys.stdout.buffer.write(overlay.patch())
         return INCOMPLETE
     _say(f"Changed {', '.join(overlay.changed)}. No test was run.")
-    return 0
+    return DONE
 
 
 def _say(*lines: str) -> None:

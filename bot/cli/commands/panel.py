@@ -6,9 +6,10 @@ from argparse import Namespace
 import uvicorn
 from starlette.applications import Starlette
 
+from bot.cli.exit_codes import DONE
 from bot.panel.app import PanelApp
 from bot.panel.link_auth import LinkAuth
-from bot.server.web import listen
+from bot.server.sockets import listen
 from bot.settings.engine import Settings, load_settings
 from bot.store.database import open_database
 
@@ -22,4 +23,4 @@ async def run(arguments: Namespace) -> int:
         print(auth.link, flush=True)
         config = uvicorn.Config(app, access_log=False, log_level="warning")
         await uvicorn.Server(config).serve([listener])
-    return 0
+    return DONE

@@ -98,7 +98,8 @@ def _conclusion_lines(totals: ReplayTotals, arguments: Namespace, *, had_model: 
         verb = "reviewed" if had_model else "given the model-free checks only"
         yield f"{totals.reviewed} {verb} in {totals.seconds:.1f} s: {found}."
     if totals.usage.calls:
-        yield f"Spent: {count(totals.usage.calls, 'call')}, {format_tokens_and_cost(totals.usage.tokens, totals.usage.cost)}."
+        spent = format_tokens_and_cost(totals.usage.tokens, totals.usage.cost)
+        yield f"Spent: {count(totals.usage.calls, 'call')}, {spent}."
     if had_model:
         yield f"Estimate within the gate: {_describe_estimate(totals.estimate_within_gate)}."
     if had_model and totals.gate_asks:
@@ -117,4 +118,5 @@ def _describe_size(estimate: Estimate) -> str:
 
 
 def _describe_estimate(estimate: EstimateTotal) -> str:
-    return f"{format_tokens_and_cost(estimate.tokens, estimate.cost)}, ceiling {count(estimate.ceiling, 'token')}"
+    price = format_tokens_and_cost(estimate.tokens, estimate.cost)
+    return f"{price}, ceiling {count(estimate.ceiling, 'token')}"

@@ -7,7 +7,8 @@ from contextlib import AsyncExitStack
 
 from bot.server import jobs
 from bot.server.panel_routes import panel_routes
-from bot.server.web import listen, serve_on, web_app
+from bot.server.sockets import listen
+from bot.server.web import serve_on, web_app
 from bot.server.webhook import Webhook
 from bot.server.worker import Worker, exit_on_signals
 from bot.settings.engine import load_settings

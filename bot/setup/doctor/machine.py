@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from bot.settings.engine import Settings
+from bot.settings.engine import ModelSpecs, Settings
 from bot.settings.models import connect_models
 from bot.setup.doctor.diagnosis import Diagnosis
 from bot.store.database import open_database
@@ -81,10 +81,10 @@ async def check_models(settings: Settings) -> AsyncIterator[Diagnosis]:
 
 async def _probe_model(spec: ModelSpec) -> Diagnosis:
     """Check that the model answers and can call a tool, without which it cannot review."""
-    name = f"{spec.provider}:{spec.name}"
+    name = spec.full_name
     fix = "Check its name, its key and LINEPIN_MODEL_URL."
     try:
-        async with connect_models((spec, spec)) as models:
+        async with connect_models(ModelSpecs(capable=spec, fast=spec)) as models:
             assert models, "a model spec was given"
             reply = await asyncio.wait_for(models.capable.reply(_PROBE_REQUEST), _MODEL_TIMEOUT_SECONDS)
     except InputError as error:

@@ -160,9 +160,8 @@ class BlastRadius(Tool[AgentState]):
         if is_test(nearest.path):
             labels.append("test")
         labels.append(count(uses, "use"))
-        return _code_row(
-            state, nearest.path, nearest.line, f" ({', '.join(labels)}){name_only_note(nearest.sure)}"
-        )
+        note = f" ({', '.join(labels)}){name_only_note(nearest.sure)}"
+        return _code_row(state, nearest.path, nearest.line, note)
 
 
 class FileDependencies(Tool[AgentState]):
@@ -205,10 +204,12 @@ def _definitions(state: AgentState, name: str, given_path: str = "") -> list[Sym
 
 
 def _parsed_source(state: AgentState, given_path: str) -> SourceFile:
-    for source in state.graph.sources([resolve_path(state, given_path)], 1):
-        state.allow([source.path])
-        return source
-    raise ToolError("That is not a source file that can be parsed. Read or search it instead.")
+    path = resolve_path(state, given_path)
+    source = next(state.graph.sources([path], limit=1), None)
+    if not source:
+        raise ToolError("That is not a source file that can be parsed. Read or search it instead.")
+    state.allow([source.path])
+    return source
 
 
 def _trace(state: AgentState, name: str, walk: Callable[[Symbol], Iterable[CallStep]]) -> Iterator[str]:
@@ -216,9 +217,8 @@ def _trace(state: AgentState, name: str, walk: Callable[[Symbol], Iterable[CallS
     for symbol in _definitions(state, name):
         for step in walk(symbol):
             title = f" {step.symbol.title}" if step.symbol else ""
-            yield "  " * step.depth + _code_row(
-                state, step.path, step.line, title + name_only_note(step.sure)
-            )
+            row = _code_row(state, step.path, step.line, title + name_only_note(step.sure))
+            yield "  " * step.depth + row
 
 
 def _code_row(state: AgentState, path: str, line: int, note: str = "") -> str:

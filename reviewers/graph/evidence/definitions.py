@@ -26,9 +26,8 @@ def definitions_of(chunk: ChunkView, uses: list[Use], *, match_by_name: bool = T
     if not chunk.source:
         return
     seen = set(chunk.changes_by_function)
-    for use, (symbol, sure) in _find_definitions(
-        chunk.graph, chunk.source, uses, match_by_name=match_by_name
-    ):
+    found = _find_definitions(chunk.graph, chunk.source, uses, match_by_name=match_by_name)
+    for use, (symbol, sure) in found:
         is_new = symbol.path == chunk.path and {symbol.start, symbol.end} <= chunk.added_lines
         if symbol not in seen and not is_new and chunk.graph.may_show(symbol.path):
             seen.add(symbol)
@@ -77,9 +76,8 @@ def overridden_methods(chunk: ChunkView) -> Iterator[Snippet]:
         use = Use(chunk.path, method.name, method.line, role="reads", qualifier=EXPRESSION)
         for symbol, _ in chunk.graph.definitions(source, use):
             if symbol.owner in bases:
-                yield from _excerpt(
-                    chunk, symbol, use, f"overridden {symbol.title}{name_only_note(sure=False)}"
-                )
+                why = f"overridden {symbol.title}{name_only_note(sure=False)}"
+                yield from _excerpt(chunk, symbol, use, why)
                 break
 
 

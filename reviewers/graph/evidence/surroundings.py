@@ -42,9 +42,9 @@ def enclosing_functions(chunk: ChunkView, budget_lines: int) -> Iterator[Snippet
             yield chunk.snippet_of(function, _ENCLOSES)
             continue
         nested = dict.fromkeys(symbol for line in lines for symbol in chunk.source.symbols_at(line))
-        yield from (
-            chunk.snippet_of(symbol, _ENCLOSES) for symbol in nested if len(symbol.lines) <= max_lines
-        )
+        for symbol in nested:
+            if len(symbol.lines) <= max_lines:
+                yield chunk.snippet_of(symbol, _ENCLOSES)
         header_end = min(function.header_end, function.start + _CLOSE)
         yield chunk.snippet(chunk.path, function.start, header_end, _ENCLOSES)
         yield from _around_lines(chunk, lines, _CLOSE, within=function)

@@ -76,9 +76,8 @@ def word_matches(chunk: ChunkView) -> Iterator[Snippet]:
             hits_by_word.append([(word, hit) for hit in hits])
     for word, hit in islice(interleave(hits_by_word), _MAX_WORD_MATCHES):
         if hit.path != chunk.path or hit.line not in chunk.added_lines:
-            yield chunk.snippet(
-                hit.path, hit.line - 3, hit.line + 5, f"mentions {word}{name_only_note(sure=False)}"
-            )
+            why = f"mentions {word}{name_only_note(sure=False)}"
+            yield chunk.snippet(hit.path, hit.line - 3, hit.line + 5, why)
 
 
 def _compound_words_in(diff: FileDiff) -> list[str]:

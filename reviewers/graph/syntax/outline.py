@@ -85,9 +85,8 @@ def _definitions_in_order(matches: list[Captures]) -> list[_CapturedDefinition]:
         for kind in _DEFINITION_KINDS:
             if node := captures.get(kind):
                 holds_function = kind == "value" and _has_function_value(node)
-                definitions.append(
-                    _CapturedDefinition("function" if holds_function else kind, node, captures)
-                )
+                counts_as = "function" if holds_function else kind
+                definitions.append(_CapturedDefinition(counts_as, node, captures))
     return sorted(definitions, key=lambda found: (found.node.start_byte, -found.node.end_byte))
 
 

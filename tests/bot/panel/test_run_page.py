@@ -16,9 +16,9 @@ from reviewers.agent.events import (
     UnitEnded,
     UnitStarted,
 )
+from reviewers.agent.trust import SourcedText
 from reviewers.findings.finding import Dropped
 from reviewers.graph.impact import Impact
-from reviewers.guard.situation import SourcedText
 from reviewers.llm.model import Usage
 from reviewers.review.report import FileOutcome
 from tests.bot.panel.records import a_finding, a_run
