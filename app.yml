@@ -23,3 +23,4 @@ default_events:
   - pull_request
   - pull_request_review_comment
   - pull_request_review_thread
+  - push # to a base branch: it can change a diff, or the rules

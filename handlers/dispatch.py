@@ -1,43 +1,68 @@
-"""Which feature a trigger belongs to."""
+"""Which feature handles each command, and each other kind of trigger."""
 
 from collections.abc import Awaitable, Callable
 
-from handlers.events.triggers import Trigger
-from handlers.features import answer, conventions, dismiss, fix, merge_queue, review, show_config
+from handlers.events.triggers import Trigger, TriggerKind
+from handlers.features import (
+    answer,
+    base_push,
+    conventions,
+    dismiss,
+    fix,
+    merge_queue,
+    retry,
+    review,
+    show_config,
+    waive,
+)
 from handlers.pull.job import Job
 from handlers.pull.services import Services
 from reviewers.fix.lead import TOKEN_PREFIX
 
-
-async def _confirmed(job: Job) -> None:
-    is_for_fix = job.trigger.words.startswith(TOKEN_PREFIX)
-    await (fix.fix_confirmed if is_for_fix else review.review_confirmed)(job)
+Handler = Callable[[Job], Awaitable[None]]
 
 
-_HANDLERS: dict[str, Callable[[Job], Awaitable[None]]] = {
-    "opened": review.pull_changed,
-    "pushed": review.pull_changed,
-    "labeled": review.pull_changed,
-    "new_day": review.day_changed,
-    "abandoned": review.job_abandoned,
+async def _token_given(job: Job) -> None:
+    if job.trigger.words.startswith(TOKEN_PREFIX):
+        await fix.fix_confirmed(job)
+    else:
+        await review.review_confirmed(job)
+
+
+# `cancel`, `pause` and `help` are dealt with in `intake.py`.
+_COMMANDS: dict[str, Handler] = {
     "review": review.review_asked,
     "resume": review.review_asked,
-    "confirm": _confirmed,
-    "reply": answer.thread_answered,
+    "confirm": _token_given,
     "ask": answer.question_asked,
     "dismiss": dismiss.dismissal_asked,
-    "resolved": dismiss.thread_toggled,
-    "unresolved": dismiss.thread_toggled,
+    "waive": waive.waiver_asked,
     "fix": fix.fix_asked,
     "remember": conventions.remember,
     "forget": conventions.forget,
     "config": show_config.config_asked,
+}
+_EVENTS: dict[TriggerKind, Handler] = {
+    "opened": review.pull_changed,
+    "pushed": review.pull_changed,
+    "labeled": review.pull_changed,
+    "closed": review.pull_changed,
+    "base_moved": review.pull_changed,
+    "rules_changed": review.pull_changed,
+    "base_pushed": base_push.base_pushed,
     "queued": merge_queue.group_formed,
+    "reply": answer.thread_answered,
+    "resolved": dismiss.thread_toggled,
+    "unresolved": dismiss.thread_toggled,
+    "retry": review.timer_rang,
+    "new_day": review.timer_rang,
+    "abandoned": retry.job_abandoned,
 }
 
 
 async def handle(services: Services, trigger: Trigger) -> None:
-    """The caller runs one at a time for each pull request, and again if GitHub was `Unavailable`."""
+    """Run one job. The caller runs a pull request's jobs in turn, and repeats one on `GitHubUnavailable`."""
+    handler = _COMMANDS[trigger.command.verb] if trigger.command else _EVENTS[trigger.kind]
     job = Job(services, trigger)
     await job.load()
-    await _HANDLERS[trigger.command.verb if trigger.command else trigger.kind](job)
+    await handler(job)

@@ -30,14 +30,18 @@ def prepare(
     operator: Config,
     *,
     organisation: RulesLayer | None = None,
+    with_rules: bool = True,
     depth: Depth | None = None,
     subject: str = "",
     description: str = "",
 ) -> PreparedReview:
-    """Load a change, and the rules of its base. `depth` overrides the rules'. Blocks on git."""
+    """Load a change, and the rules of its base. Blocks on git.
+
+    `depth` overrides the rules'. Without `with_rules`, the defaults stand in for the rules file.
+    """
     revisions = resolve(repository, scope)
     trusted = Snapshot(repository, revisions.trusted)
-    own_rules, base_problem = _read_rules(trusted)
+    own_rules, base_problem = _read_rules(trusted) if with_rules else (None, None)
     effective = combine_rules([organisation, own_rules], operator.gate)
     rules = effective.rules
 

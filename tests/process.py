@@ -57,6 +57,7 @@ class Server:
             "LINEPIN_PUSH_SETTLE_SECS": "0",
             "LINEPIN_WRITE_INTERVAL_SECS": "0",
             "LINEPIN_CATCH_UP_SECS": "0",  # its calls would turn up among those that a test counts
+            "LINEPIN_RETRY_SECS": "3600",  # and so would those of an earlier test's blocked review
             **environment,
         }
 

@@ -110,6 +110,7 @@ class Worker:
             mcp_tools=(await McpServers.load(settings.mcp_file)).for_repository,
             panel_url=settings.panel_url,
             schedule=jobs.schedule,
+            retry_seconds=settings.retry_secs,
         )
 
     def why_not_ready(self) -> str | None:

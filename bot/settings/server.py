@@ -9,6 +9,7 @@ from pydantic import (
     AnyHttpUrl,
     NonNegativeFloat,
     NonNegativeInt,
+    PositiveFloat,
     PositiveInt,
     SecretStr,
     field_validator,
@@ -79,6 +80,7 @@ class ServerSettings(SetupSettings):
 
     max_reviews: PositiveInt = 20
     push_settle_secs: NonNegativeFloat = 3
+    retry_secs: PositiveFloat = 30
 
     daily_tokens_server: NonNegativeInt = 100_000_000
     daily_tokens_installation: NonNegativeInt = 40_000_000

@@ -3,15 +3,17 @@
 They share a row, but each has its own column, so that saving one never overwrites the other.
 """
 
+import json
 import time
 
 from sqlalchemy import Engine, select
 
 from bot.store.schema import pulls
 from bot.store.serialization import decode, encode
-from bot.store.statements import threaded, upsert
+from bot.store.statements import retry_once_on_outage, threaded, upsert
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls, PullState
+from handlers.pull.upgrade import read_state
 
 
 class SqlPulls:
@@ -20,10 +22,11 @@ class SqlPulls:
 
     async def state(self, repo: Repo, number: int) -> PullState:
         stored = await self._read(repo, number, "state")
-        return decode(PullState, stored) if stored else PullState()
+        return read_state(json.loads(stored)) if stored else PullState()
 
     async def save_state(self, repo: Repo, number: int, state: PullState) -> None:
-        await self._write(repo, number, state=encode(state), head=state.head)
+        base = state.diff.base if state.diff else ""
+        await self._write(repo, number, state=encode(state), head=state.head, base=base)
 
     async def controls(self, repo: Repo, number: int) -> Controls:
         stored = await self._read(repo, number, "controls")
@@ -40,6 +43,12 @@ class SqlPulls:
             return list(connection.scalars(query))
 
     @threaded
+    def open_numbers_with_base(self, repo: Repo, branch: str) -> list[int]:
+        query = select(pulls.c.number).filter_by(repository_id=repo.id, base=branch)
+        with self._engine.connect() as connection:
+            return list(connection.scalars(query.where(pulls.c.closed.is_not(True))))
+
+    @threaded
     def _read(self, repo: Repo, number: int, column: str) -> str | None:
         query = select(pulls.c[column]).filter_by(repository_id=repo.id, number=number)
         with self._engine.connect() as connection:
@@ -47,6 +56,7 @@ class SqlPulls:
         return stored
 
     @threaded
+    @retry_once_on_outage
     def _write(self, repo: Repo, number: int, **columns: str | bool) -> None:
         row = {
             "repository_id": repo.id,

@@ -14,6 +14,7 @@ pulls = Table(
     Column("number", Integer, primary_key=True),
     Column("installation", BigInteger, nullable=False),
     Column("head", Text),
+    Column("base", Text),
     Column("state", Text),
     Column("controls", Text),
     Column("closed", Boolean),

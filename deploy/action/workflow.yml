@@ -3,7 +3,7 @@ name: Linepin
 
 on:
   pull_request:
-    types: [opened, reopened, ready_for_review, synchronize, edited, labeled, unlabeled]
+    types: [opened, reopened, ready_for_review, converted_to_draft, synchronize, edited, labeled, unlabeled, closed]
   issue_comment: # zizmor: ignore[dangerous-triggers] nothing is checked out, and the sender is looked up
     types: [created]
   pull_request_review_comment:

@@ -22,7 +22,8 @@ HELP = {
     "resume": "review them again",
     "ask QUESTION": "ask about the change",
     "fix [instruction]": "fix the open defects, or in a thread that one",
-    "dismiss [reason]": "in a finding's thread: close it until its code changes",
+    "dismiss [ID] REASON": "close a finding until its code changes: in its thread, or by its id",
+    "waive REASON": "let this one diff pass although code is unread",
     "remember TEXT": "keep a convention for this repository",
     "forget [number or text]": "drop one",
     "config": "show each setting and where it came from",
@@ -30,7 +31,7 @@ HELP = {
 }
 VERBS = [usage.split()[0] for usage in HELP if usage[:1].islower()]
 _OPTIONS = ("full", "quick", "standard", "deep")
-_TAKE_FREE_TEXT = ("ask", "fix", "dismiss", "remember", "forget")
+_TAKE_FREE_TEXT = ("ask", "fix", "dismiss", "waive", "remember", "forget")
 _FILLER_WORDS = ("please", "again", "this")
 _MAX_PATHS = 100
 _MAX_TOKEN_CHARACTERS = 64

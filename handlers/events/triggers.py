@@ -10,50 +10,67 @@ from pydantic import BaseModel
 from handlers.events.commands import Command, parse_command
 from handlers.github.payloads import Repo, User
 from reviewers.base.secrets import mask
+from reviewers.rules.layers import is_meant_as_rules
 
-Kind = Literal[
-    "opened",
+TriggerKind = Literal[
+    # What happened to the pull request:
+    "opened",  # or reopened, marked ready, or given another base
     "pushed",
-    "labeled",
+    "labeled",  # or unlabeled, or made a draft
     "closed",
+    "queued",  # for merging
+    # What somebody said:
     "command",
     "reply",
     "resolved",
     "unresolved",
-    "queued",
-    "new_day",
+    # What happened to a branch, and then to each pull request that it is the base of:
+    "base_pushed",
+    "base_moved",
+    "rules_changed",
+    # What we send ourselves:
+    "retry",
+    "new_day",  # a retry, in jobs stored by version 0.1
     "abandoned",
 ]
-QUEUE_BRANCH = re.compile(r"((?:refs/heads/)?gh-readonly-queue/.+/)pr-(\d+)-([0-9a-f]+)")
+QUEUE_BRANCH = re.compile(
+    r"(?P<prefix>(?:refs/heads/)?gh-readonly-queue/.+/)pr-(?P<number>\d+)-(?P<parent>[0-9a-f]+)"
+)
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
 Payload = dict[str, Any]
-Fields = dict[str, Any] | None
-_PULL_ACTIONS = {
+Fields = dict[str, Any]  # of a trigger, as far as they depend on the event
+
+_PULL_ACTIONS: dict[str, TriggerKind] = {
     "opened": "opened",
     "reopened": "opened",
     "ready_for_review": "opened",
     "synchronize": "pushed",
     "labeled": "labeled",
     "unlabeled": "labeled",
+    "converted_to_draft": "labeled",
     "closed": "closed",
 }
+_ONLY_FROM_PEOPLE = ("command", "reply", "resolved", "unresolved")
 
 
 class Trigger(BaseModel):
-    """Stored in queued jobs, so a new field needs a default."""
+    """What starts a job. It is stored in queued jobs, so a new field needs a default."""
 
     id: str  # the delivery's
     received_at: float
-    kind: Kind
+    kind: TriggerKind
     repo: Repo
-    number: int  # 0 where the payload names only a commit
+    number: int  # 0 where the payload names only a commit or a branch
     sender: str
     command: Command | None = None
-    text: str = ""  # a reply's words, or a merge queue's branch
+    text: str = ""  # a reply's words, or a branch: the merge queue's, or the one that was pushed to
     comment: int | None = None
     thread: int | None = None  # the first comment of the inline thread that this happened in
-    sha: str | None = None
-    replaced_sha: str | None = None
+    sha: str | None = None  # the commit of a re-run, or of a merge queue
+    replaced_sha: str | None = None  # the head before a push
+    version: tuple[str, str] | None = None  # the head and the base branch, in case GitHub cannot be asked
+    touches_rules: bool = False  # of a push to a branch
 
     @property
     def words(self) -> str:
@@ -61,7 +78,12 @@ class Trigger(BaseModel):
 
     @property
     def key(self) -> str:
+        """Names the pull request."""
         return f"{self.repo.id}-{self.number}"
+
+    @property
+    def is_timer(self) -> bool:
+        return self.kind in ("retry", "new_day")
 
 
 class Uninstalled(BaseModel):
@@ -70,63 +92,71 @@ class Uninstalled(BaseModel):
 
 
 def read_delivery(event: str, delivery: str, payload: Payload) -> Trigger | Uninstalled | None:
-    """Like `read_trigger`, with the event that every App gets without subscribing."""
+    """Read a trigger, or the uninstall event that every App gets without subscribing."""
     if event == "installation" and payload["action"] == "deleted":
         return Uninstalled(id=delivery, installation=payload["installation"]["id"])
     return read_trigger(event, delivery, payload)
 
 
 def read_trigger(event: str, delivery: str, payload: Payload) -> Trigger | None:
-    """None for what we ignore. A malformed payload raises one of `MALFORMED`."""
-    if event not in EVENTS or not (fields := EVENTS[event](payload)):
+    """Read a payload, or return None for what we ignore. A malformed one raises one of `MALFORMED`."""
+    fields = EVENTS[event](payload) if event in EVENTS else None
+    if not fields:
         return None
     sender = User.model_validate(payload["sender"])
-    if sender.is_bot and fields["kind"] in ("command", "reply", "resolved", "unresolved"):
+    if sender.is_bot and fields["kind"] in _ONLY_FROM_PEOPLE:
         return None
-    repository = payload["repository"]
     repo = Repo(
-        id=repository["id"], full_name=repository["full_name"], installation=payload["installation"]["id"]
+        id=payload["repository"]["id"],
+        full_name=payload["repository"]["full_name"],
+        installation=payload["installation"]["id"],
     )
     return Trigger(id=delivery, received_at=time.time(), repo=repo, sender=sender.login, **fields)
 
 
-def _pull_request(payload: Payload) -> Fields:
-    retargeted = payload["action"] == "edited" and "base" in (payload.get("changes") or {})
-    if not (kind := "opened" if retargeted else _PULL_ACTIONS.get(payload["action"])):
+def _pull_request(payload: Payload) -> Fields | None:
+    kind = _PULL_ACTIONS.get(payload["action"])
+    if payload["action"] == "edited" and "base" in (payload.get("changes") or {}):
+        kind = "opened"
+    if not kind:
         return None
-    return {"kind": kind, "number": payload["pull_request"]["number"], "replaced_sha": payload.get("before")}
+    pull = payload["pull_request"]
+    fields = {"kind": kind, "number": pull["number"], "replaced_sha": payload.get("before")}
+    if kind in ("opened", "pushed") and pull.get("head") and pull.get("base"):
+        fields["version"] = (pull["head"]["sha"], pull["base"]["ref"])
+    return fields
 
 
-def _issue_comment(payload: Payload) -> Fields:
+def _issue_comment(payload: Payload) -> Fields | None:
     if payload["action"] != "created" or not payload["issue"].get("pull_request"):
         return None
     comment = payload["comment"]
-    if not (command := parse_command(mask(comment["body"] or ""))):
+    command = parse_command(mask(comment["body"] or ""))
+    if not command:
         return None
-    return {
-        "kind": "command",
-        "number": payload["issue"]["number"],
-        "command": command,
-        "comment": comment["id"],
-    }
+    number = payload["issue"]["number"]
+    return {"kind": "command", "number": number, "command": command, "comment": comment["id"]}
 
 
-def _review_comment(payload: Payload) -> Fields:
+def _review_comment(payload: Payload) -> Fields | None:
     if payload["action"] != "created":
         return None
     comment = payload["comment"]
-    text, root = mask(comment["body"] or ""), comment.get("in_reply_to_id")
+    text = mask(comment["body"] or "")
+    replied_to = comment.get("in_reply_to_id")
     place = {
         "number": payload["pull_request"]["number"],
         "comment": comment["id"],
-        "thread": root or comment["id"],
+        "thread": replied_to or comment["id"],
     }
     if command := parse_command(text):
         return {"kind": "command", "command": command, **place}
-    return {"kind": "reply", "text": text, **place} if root else None
+    if replied_to:
+        return {"kind": "reply", "text": text, **place}
+    return None
 
 
-def _review_thread(payload: Payload) -> Fields:
+def _review_thread(payload: Payload) -> Fields | None:
     if payload["action"] not in ("resolved", "unresolved"):
         return None
     first = payload["thread"]["comments"][0]
@@ -134,11 +164,13 @@ def _review_thread(payload: Payload) -> Fields:
     return {"kind": payload["action"], "number": payload["pull_request"]["number"], "thread": thread}
 
 
-def _rerun(payload: Payload) -> Fields:
+def _rerun(payload: Payload) -> Fields | None:
+    """The check's re-run button is a `/review`, except on a merge queue's commit."""
     if payload["action"] != "rerequested":
         return None
     check = payload.get("check_run") or payload["check_suite"]
-    branch = check.get("head_branch") or (check.get("check_suite") or {}).get("head_branch") or ""
+    suite = check.get("check_suite") or {}
+    branch = check.get("head_branch") or suite.get("head_branch") or ""
     if queued := _queued(f"refs/heads/{branch}", check["head_sha"]):
         return queued
     # For a fork GitHub lists no pull request, so our runs carry its number.
@@ -147,18 +179,37 @@ def _rerun(payload: Payload) -> Fields:
     return {"kind": "command", "command": Command(verb="review"), "number": number, "sha": check["head_sha"]}
 
 
-def _merge_group(payload: Payload) -> Fields:
+def _merge_group(payload: Payload) -> Fields | None:
     if payload["action"] != "checks_requested":
         return None
     return _queued(payload["merge_group"]["head_ref"], payload["merge_group"]["head_sha"])
 
 
-def _queued(branch: str, sha: str) -> Fields:
+def _queued(branch: str, sha: str) -> Fields | None:
     match = QUEUE_BRANCH.fullmatch(branch)
-    return {"kind": "queued", "number": int(match[2]), "text": branch, "sha": sha} if match else None
+    if not match:
+        return None
+    return {"kind": "queued", "number": int(match["number"]), "text": branch, "sha": sha}
 
 
-EVENTS: dict[str, Callable[[Payload], Fields]] = {
+def _push(payload: Payload) -> Fields | None:
+    ref = payload["ref"]
+    if not ref.startswith("refs/heads/") or payload.get("deleted") or QUEUE_BRANCH.fullmatch(ref):
+        return None
+    paths: list[str] = []
+    for commit in payload.get("commits") or ():
+        for kind in ("added", "modified", "removed"):
+            paths += commit.get(kind) or ()
+    return {
+        "kind": "base_pushed",
+        "number": 0,
+        "text": ref.removeprefix("refs/heads/"),
+        # A forced push does not list what it took away.
+        "touches_rules": bool(payload.get("forced")) or any(map(is_meant_as_rules, paths)),
+    }
+
+
+EVENTS: dict[str, Callable[[Payload], Fields | None]] = {
     "pull_request": _pull_request,
     "issue_comment": _issue_comment,
     "pull_request_review_comment": _review_comment,
@@ -166,4 +217,5 @@ EVENTS: dict[str, Callable[[Payload], Fields]] = {
     "check_run": _rerun,
     "check_suite": _rerun,
     "merge_group": _merge_group,
+    "push": _push,
 }

@@ -1,6 +1,8 @@
 """Answering maintainers, in our threads and on the pull request."""
 
-from handlers.features.dismiss import finding_of_thread, set_state
+from dataclasses import replace
+
+from handlers.features.dismiss import finding_of_thread, update_findings
 from handlers.posts import markdown
 from handlers.pull.job import Job
 from handlers.pull.spend import Meter
@@ -79,7 +81,7 @@ async def _post_answer(job: Job, reply: Answer, finding: Finding | None) -> None
     text = markdown.prose(reply.text)
     # What a check proved is not the model's to take back.
     if reply.withdraw and finding and finding.from_model and finding.state == "open":
-        await set_state(job, finding, "withdrawn")
+        await update_findings(job, [replace(finding, state="withdrawn")])
         await job.reply(text or "Withdrawn.")
     elif reply.text or job.trigger.command:
         await job.reply(text or "I have nothing to add.")

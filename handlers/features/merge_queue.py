@@ -4,42 +4,63 @@ from asyncio import to_thread
 
 from handlers.events.triggers import QUEUE_BRANCH
 from handlers.github.client import GitHubUnavailable
-from handlers.github.pull_api import PullApi
+from handlers.posts import markdown
 from handlers.posts.check import Check
-from handlers.pull.decide import verdict_of
+from handlers.pull.decide import excluding_rule
 from handlers.pull.job import Job
-from handlers.pull.state import Verdict
+from handlers.pull.status import Blocked, Skipped
+from handlers.pull.verdict import Verdict, verdict_of
+from handlers.pull.workspace import Workspace, open_workspace
+from reviewers.base.errors import InputError
 from reviewers.git.mirror import list_branches
 from reviewers.git.repository import GitError
 
-_WORST_FIRST = ("failure", "action_required", "neutral", "success", "skipped")
-
 
 async def group_formed(job: Job) -> None:
-    verdicts = {number: await _verdict(job, number) for number in await _pulls_in_group(job)}
-    worst = min(verdicts.values(), key=lambda verdict: _WORST_FIRST.index(verdict.conclusion))
-    rows = "\n".join(f"- #{number}: `{verdict.conclusion}`" for number, verdict in verdicts.items())
-    await Check(job, job.trigger.sha or "").conclude(Verdict(worst.conclusion, worst.title, rows))
+    verdicts = {number: await _present_verdict(job.for_pull(number)) for number in await _pulls_in_group(job)}
+    worst = min(verdicts.values(), key=lambda verdict: verdict.worst_first)
+    rows = [
+        f"- #{number}: `{verdict.conclusion}`, {markdown.inline(verdict.title)}"
+        for number, verdict in verdicts.items()
+    ]
+    await Check(job, job.trigger.sha or "").conclude(worst, "\n".join(rows))
 
 
 async def _pulls_in_group(job: Job) -> list[int]:
-    """Each queue branch is named for its pull request and its parent, which may be another one."""
-    match, numbers, folder = QUEUE_BRANCH.fullmatch(job.trigger.text), [], job.services.mirrors
+    """Follow the queue's branches: each is named for its pull request and its parent commit."""
+    match = QUEUE_BRANCH.fullmatch(job.trigger.text)
     assert match, "the trigger was made from this pattern"
+    remote = await job.api.remote()
     try:
-        branches = await to_thread(list_branches, folder, await job.api.remote(), match[1])
+        branches = await to_thread(list_branches, job.services.mirrors, remote, match["prefix"])
     except GitError as error:
         raise GitHubUnavailable(str(error)) from error
+    numbers = []
     while match:
-        numbers.append(int(match[2]))
-        match = QUEUE_BRANCH.fullmatch(branches.pop(match[3], ""))
+        numbers.append(int(match["number"]))
+        match = QUEUE_BRANCH.fullmatch(branches.pop(match["parent"], ""))
     return numbers
 
 
-async def _verdict(job: Job, number: int) -> Verdict:
-    api = PullApi(job.services.identity, job.repo, number)
-    pull = await api.pull()
-    state = await job.services.states.load(api)
-    if state.version != pull.version:
-        return Verdict("action_required", "A pull request in this group was not reviewed")
-    return verdict_of(state, checks_only=job.services.checks_only)
+async def _present_verdict(job: Job) -> Verdict:
+    """A pull request's stored verdict, if that still holds. Its state is not ours to save."""
+    await job.load()
+    state = job.state
+    async with open_workspace(job, await job.api.pull()) as workspace:
+        if await workspace.is_covered_by(state) and not await _is_skip_outdated(workspace):
+            return verdict_of(state)
+    if job.services.schedule:  # a delivery was missed, so nothing else would review it
+        update = {"id": f"after-{job.trigger.id}", "kind": "base_moved"}
+        await job.services.schedule(job.trigger.model_copy(update=update), 0)
+    state.status = Blocked(workspace.diff, "changed")
+    return verdict_of(state)
+
+
+async def _is_skip_outdated(workspace: Workspace) -> bool:
+    if not isinstance(workspace.job.state.status, Skipped):
+        return False
+    try:
+        prepared = await workspace.prepare()
+    except InputError:
+        return True
+    return not excluding_rule(workspace.pull, prepared.effective.rules.auto_review)

@@ -1,229 +1,207 @@
-"""Reviewing a pull request.
+"""Bringing a pull request's status up to date, which may take a review.
 
-trigger → decide → fetch → rules → review → store → publish
-             ↑                       │ a push
-             └───────────────────────┘
+trigger → read the pull request → fetch → decide → review → store → publish
+                  ▲                                   │ a push
+                  └───────────────────────────────────┘
 """
 
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 from handlers.events.commands import Command, nearest_verb
-from handlers.features.watch import Interrupted, ensure_unmoved, settled_pull, watched
-from handlers.github.client import GitHubRefused, GitHubUnavailable
-from handlers.github.payloads import Pull
+from handlers.features import retry
+from handlers.features.run_review import Reviewer
+from handlers.features.watch import Interrupted, PullSnapshot, read_settled_pull
 from handlers.posts import markdown
 from handlers.posts.check import Check
-from handlers.posts.publish import publish
-from handlers.posts.status import show_status, status_text
-from handlers.pull.decide import CLOSED, SUPERSEDED, decide, decide_by_rules
+from handlers.posts.publish import leave_other_heads, publish, publish_closed
+from handlers.pull.decide import Facts, StartReview, decide, stands_whatever_the_rules
 from handlers.pull.job import Job
-from handlers.pull.spend import OUTSIDERS, Meter
-from handlers.pull.state import ReviewRequest, Verdict
-from handlers.pull.workspace import open_pull
-from reviewers.agent.events import Event, PhaseStarted
-from reviewers.base.config import Depth
-from reviewers.base.digest import digest
+from handlers.pull.state import ReviewRequest
+from handlers.pull.status import Blocked, Diff, Skipped, Status, Unreviewed
+from handlers.pull.workspace import Workspace, check_rules, open_workspace
 from reviewers.base.errors import InputError
 from reviewers.change.load import NoSuchPath
-from reviewers.pipeline import review
-from reviewers.prepare import PreparedReview
-from reviewers.review.report import Report
+from reviewers.git.repository import GitError
 from reviewers.review.units import DEPTHS
+from reviewers.rules.parse import RulesError
 
 log = logging.getLogger(__name__)
 
 
-async def pull_changed(job: Job) -> None:
-    await _review(job, ReviewRequest())
+async def pull_changed(job: Job, *, may_spend: bool = True) -> None:
+    """Something happened that nobody meant as a command: a push, a label, a change to the base."""
+    await _update(job, ReviewRequest(), may_spend=may_spend)
 
 
 async def review_asked(job: Job) -> None:
     command = job.trigger.command or Command(verb="review")
-    depth = next((cast(Depth, option) for option in command.options if option != "full"), None)
-    fresh_since = job.trigger.received_at if "full" in command.options else 0
-    await _review(job, ReviewRequest(job.trigger.sender, command.paths, depth, fresh_since))
+    request = ReviewRequest(
+        by=job.trigger.sender,
+        paths=command.paths,
+        depth=next((depth for option in command.options for depth in DEPTHS if depth == option), None),
+        fresh_since=job.trigger.received_at if "full" in command.options else 0,
+    )
+    await _update(job, request)
 
 
 async def review_confirmed(job: Job) -> None:
-    state, token = job.state, job.trigger.words
-    awaited = (
-        state.report and (state.report.status == "needs_confirmation" or state.waiting) and not state.halt
-    )
-    valid = awaited and state.report and token == state.report.estimate.token
-    if state.job == job.trigger.id or (valid and state.version == (await job.api.pull()).version):
-        await _review(job, replace(state.request, by=job.trigger.sender, token=token))
+    state = job.state
+    token = job.trigger.words
+    if state.job == job.trigger.id:  # another attempt at this job
+        await _update(job, state.request)
     elif not token:
         await job.refuse("Nothing was started: `/review confirm` needs the token from the status comment.")
+    elif token == state.awaited_token and state.diff and state.diff.version == (await job.api.pull()).version:
+        await _update(job, replace(state.request, by=job.trigger.sender, token=token))
     else:
-        await _refuse_stale(job, token)
+        await _refuse_stale_token(job, token)
 
 
-async def _refuse_stale(job: Job, token: str) -> None:
+async def timer_rang(job: Job) -> None:
+    """Repeat the request that was blocked. A timer left by an earlier status is ignored."""
+    if retry.is_current_timer(job):
+        await _update(job, job.state.request)
+
+
+async def _update(job: Job, request: ReviewRequest, *, may_spend: bool = True) -> None:
+    """A push does not end the job but restarts it, so that a command is never lost to one."""
+    update = _Update(job, request, may_spend)
+    after_push = job.trigger.kind == "pushed"
+    try:
+        while not await update.attempt(await read_settled_pull(job, after_push=after_push)):
+            after_push = True
+    except Exception as error:
+        await retry.record_failure(job, update.request, update.check, error)
+        raise
+
+
+class _Update:
+    def __init__(self, job: Job, request: ReviewRequest, may_spend: bool) -> None:
+        self.request = request
+        self.check: Check | None = None
+        self._job = job
+        self._state = job.state
+        self._may_spend = may_spend
+
+    async def attempt(self, seen: PullSnapshot) -> bool:
+        """Deal with one version of the pull request. Returns False if a newer one came meanwhile."""
+        job = self._job
+        if seen.pull.state != "open":
+            await self._end_as_closed()
+            return True
+
+        self.check = check = Check(job, seen.pull.head.sha)
+        try:
+            await self._note_version(seen, check)
+            async with open_workspace(job, seen.pull) as workspace:
+                await self._settle_status(seen, workspace, check)
+        except Interrupted as interruption:
+            await check.flush()
+            if interruption.cause in ("superseded", "closed"):
+                return False
+            self._set_status(Blocked(self._diff, interruption.cause))
+        except NoSuchPath as error:
+            await _refuse_unknown_path(job, error.pattern)
+            if isinstance(self._state.status, Unreviewed):
+                await retry.mark_changed(job, self._diff)
+        except InputError as error:
+            self._set_status(Blocked(self._diff, "error", str(error)))
+            if isinstance(error, RulesError | GitError):  # a change that is too large would stay so
+                await retry.schedule_retry(job)
+
+        await job.save()
+        await check.flush()
+        if self._has_something_to_say():
+            await publish(job, check)
+        return True
+
+    async def _note_version(self, seen: PullSnapshot, check: Check) -> None:
+        """Take back the last verdict at once if GitHub's API shows a new diff: fetching it may be slow."""
+        pull = seen.pull
+        state = self._state
+        is_new = not state.diff or state.diff.version != pull.version
+        if pull.head.sha != state.head:
+            state.head_since = max(self._job.trigger.received_at, seen.moved_as_of)
+        if is_new:
+            await self._start_afresh(Diff(*pull.version))
+        await leave_other_heads(self._job)
+        if (is_new or self._job.trigger.command) and not pull.draft and not self.request.paths:
+            check.show_soon("queued")
+
+    async def _start_afresh(self, diff: Diff) -> None:
+        self.request = replace(self.request, token=None)  # it was given for another diff
+        self._set_status(Unreviewed(diff))
+        await self._job.save()
+
+    async def _settle_status(self, seen: PullSnapshot, workspace: Workspace, check: Check) -> None:
+        job = self._job
+        state = self._state
+        if not await workspace.is_covered_by(state):
+            await self._start_afresh(workspace.diff)
+        facts = Facts(job.trigger, self.request, seen.pull, state, await job.controls(), self._may_spend)
+        if stands_whatever_the_rules(facts):
+            if job.trigger.kind in ("opened", "rules_changed"):
+                with suppress(InputError):  # rules that were broken since are no reason to block this
+                    state.rules = check_rules(await workspace.prepare())
+            return
+
+        prepared = await workspace.prepare(self.request.paths, self.request.depth)
+        state.rules = check_rules(prepared)
+        decision = decide(facts, prepared.effective.rules.auto_review)
+        log.debug("%s: %s", job.trigger.key, decision)
+        reviewer = Reviewer(job, self.request, seen, workspace, check)
+        if isinstance(decision, StartReview):
+            self._set_status(Unreviewed(workspace.diff))
+            await job.save()
+            await reviewer.review(prepared)
+            await self._explain_stale_token()
+        elif isinstance(decision, Skipped) and state.blocking_findings and facts.may_call_model:
+            await reviewer.reread_blocking_files(prepared, decision)
+        elif isinstance(decision, Skipped | Blocked):
+            self._set_status(decision)
+
+    async def _explain_stale_token(self) -> None:
+        """A token that was good when it was typed goes stale if the rules have changed since."""
+        report = self._state.report
+        is_gated = report is not None and report.status == "needs_confirmation"
+        if is_gated and self.request.token and self._job.trigger.command:
+            await _refuse_stale_token(self._job, self.request.token)
+
+    async def _end_as_closed(self) -> None:
+        if isinstance(self._state.status, Unreviewed):
+            self._set_status(Blocked(self._diff, "closed"))
+        if self._state.status:
+            await publish_closed(self._job)
+
+    def _has_something_to_say(self) -> bool:
+        """A draft, or a slip at the keyboard, draws no first post. It does correct earlier ones."""
+        status = self._state.status
+        posted = self._state.posted
+        is_quiet = isinstance(status, Blocked) and status.cause in ("draft", "changed")
+        return not is_quiet or bool(posted.status_comment or posted.head or posted.open_check)
+
+    def _set_status(self, status: Status) -> None:
+        self._job.set_status(status)
+        self._state.request = self.request
+
+    @property
+    def _diff(self) -> Diff:
+        assert self._state.diff, "`_note_version` has set a status"
+        return self._state.diff
+
+
+async def _refuse_stale_token(job: Job, token: str) -> None:
     await job.refuse(
         f"Nothing was started: the token {markdown.code(token)} is out of date or unknown. A token is "
         "good for one review of one set of commits. If one is needed, the status comment has it."
     )
 
 
-async def day_changed(job: Job) -> None:
-    """Of several alarms, only that of the latest review counts."""
-    state = job.state
-    if job.trigger.id == state.job or (state.waiting and job.trigger.id == _alarm_id(state.job)):
-        await _review(job, state.request)
-
-
-async def _review(job: Job, request: ReviewRequest) -> None:
-    """A push does not end the job but restarts it, so that a command is never lost to one."""
-    after_push = job.trigger.kind == "pushed"
-    while True:
-        pull, known_move = await settled_pull(job, after_push=after_push)
-        check = Check(job, pull.head.sha)
-        try:
-            return await _attempt(job, request, pull, known_move, check)
-        except Interrupted as interruption:
-            if interruption.verdict is not SUPERSEDED:
-                return await _halt(job, pull, check, interruption.verdict)
-            await check.conclude(SUPERSEDED)
-            after_push = True
-        except NoSuchPath as error:
-            return await _no_such_path(job, error.pattern)
-        except InputError as error:
-            return await _halt(job, pull, check, _not_reviewed(str(error)))
-        except Exception as error:
-            cause = (
-                str(error)
-                if isinstance(error, GitHubUnavailable | GitHubRefused)
-                else "an internal error; see the server's log"
-            )
-            with suppress(GitHubUnavailable, GitHubRefused):
-                await _show_failure(job, check, cause)
-            raise
-
-
-async def job_abandoned(job: Job) -> None:
-    """A pull request's jobs run one at a time, so a check that is open now is an orphan."""
-    if orphan := job.state.open_check:
-        await _show_failure(job, Check(job, orphan.sha), "the review kept failing; see the server's log")
-
-
-async def _show_failure(job: Job, check: Check, cause: str) -> None:
-    await job.save()  # if GitHub fails again, a later job must know of the comment and the check
-    await check.conclude(failure := _not_reviewed(cause))
-    if job.state.status_comment:
-        await show_status(job, status_text(replace(job.state, halt=failure), failure))
-
-
-async def _attempt(job: Job, request: ReviewRequest, pull: Pull, known_move: float, check: Check) -> None:
-    state = job.state
-    if (state.job, state.version, state.settled) == (job.trigger.id, pull.version, False) and not state.halt:
-        return await publish(job, check)  # the review was stored, and only posting it failed
-    decision = decide(job.trigger, request, pull, state, await job.controls())
-    if not decision:
-        # A label can exclude a pull request or admit it, but is no reason to try a review again.
-        only_rules = job.trigger.kind == "labeled" and state.is_settled(pull.version) and not state.excluded
-        if not (pull.draft or request.paths or only_rules):
-            check.show_soon("queued")
-        async with open_pull(job, pull, request.paths, request.depth) as prepared:
-            decision = None if request.by else decide_by_rules(pull, prepared.effective.rules.auto_review)
-            if isinstance(decision, Verdict):
-                return await _halt(job, pull, check, _broken_rules(prepared) or decision, excluded=True)
-            if not decision and not only_rules:
-                await _run(job, request, pull, known_move, prepared, check)
-                return await publish(job, check)
-    if isinstance(decision, Verdict):
-        return await _halt(job, pull, check, decision)
-    log.info("not reviewing %s: %s", job.trigger.key, decision or "its labels change nothing")
-    await check.close_leftover()
-
-
-async def _run(
-    job: Job, request: ReviewRequest, pull: Pull, known_move: float, prepared: PreparedReview, check: Check
-) -> None:
-    state, services, change = job.state, job.services, prepared.change
-    config = prepared.config
-    confirmed = bool(request.token) and state.version == pull.version
-    meter = Meter(
-        job, outsider=bool(services.models) and not confirmed and not await job.api.is_writer(pull.author)
-    )
-    scope = " ".join([f"{change.base.revision[:10]}..{pull.head.sha[:10]}", *request.paths])
-    recorder = job.recorder(scope, request.by, request.by if confirmed else None)
-    memory = services.store.review_cache(change.subject, request.fresh_since)
-    thoroughness = DEPTHS.index(config.depth) + 1 if services.models else 0
-    # Code is old only to a review that reads it no more closely than the last one did.
-    history = state.history if thoroughness <= state.thoroughness else replace(state.history, seen={})
-
-    def listen(event: Event) -> None:
-        if event == PhaseStarted("checks"):
-            check.show_soon("in_progress")
-
-    reviewing = review(
-        prepared,
-        meter.models(),
-        confirm=request.token,
-        history=history,
-        cache=memory,
-        recorder=recorder,
-        listener=listen,
-    )
-    report = await watched(job, pull, known_move, recorder, reviewing)
-    await ensure_unmoved(job, pull)
-    if confirmed and request.token and report.status == "needs_confirmation":  # the rules have changed
-        await _refuse_stale(job, request.token)
-
-    rules = prepared.effective.rules
-    state.version, state.job, state.run = pull.version, job.trigger.id, recorder.run.id
-    state.request, state.report, state.thoroughness = request, report, thoroughness
-    state.halt, state.excluded, state.settled = None, False, False
-    state.fail_on, state.max_comments = rules.fail_on, rules.max_comments
-    state.waiting = bool(meter.reached) and report.status == "incomplete"
-    state.warning = _waiting(meter, report) if state.waiting else _broken_rules(prepared)
-    if state.waiting:
-        # It keeps the request's time, so that a later cancel or pause stops it too.
-        alarm = {"id": _alarm_id(state.job), "kind": "new_day", "command": None}
-        await services.schedule(job.trigger.model_copy(update=alarm), meter.seconds_to_wait())
-    await job.save()
-    log.info("reviewed: %s, %d findings, %d tokens", report.status, len(report.findings), report.usage.tokens)
-
-
-def _alarm_id(job_id: str) -> str:
-    return f"after-{digest(job_id)}"
-
-
-async def _halt(job: Job, pull: Pull, check: Check, verdict: Verdict, *, excluded: bool = False) -> None:
-    state = job.state
-    state.version, state.job, state.halt, state.excluded = pull.version, job.trigger.id, verdict, excluded
-    state.waiting = state.settled = False
-    await publish(job, check, settles=verdict is not CLOSED)
-
-
-async def _no_such_path(job: Job, pattern: str) -> None:
+async def _refuse_unknown_path(job: Job, pattern: str) -> None:
     verb = nearest_verb(pattern)
     advice = f"Did you mean `/review {verb}`?" if verb else "`/review help` lists the commands."
     await job.reply(
         f"Nothing was started: {markdown.code(pattern)} is neither a command nor a changed path. {advice}"
     )
-
-
-def _not_reviewed(cause: str) -> Verdict:
-    return Verdict(
-        "action_required",
-        f"Not reviewed: {cause}",
-        f"{markdown.inline(cause)}\n\nComment `/review` to try again.",
-    )
-
-
-def _waiting(meter: Meter, report: Report) -> Verdict:
-    detail = "The review goes on by itself after midnight UTC."
-    if meter.reached == OUTSIDERS:
-        detail += f" A maintainer can start it now:\n\n```\n/review confirm {report.estimate.token}\n```"
-    return Verdict("action_required", f"Waiting: {meter.complaint}", detail)
-
-
-def _broken_rules(prepared: PreparedReview) -> Verdict | None:
-    if not (problem := prepared.broken_rules):
-        return None
-    detail = f"{markdown.inline(problem)}\n\nOnce merged, this would stop every review."
-    return Verdict("failure", f"Invalid rules: {problem}", detail)

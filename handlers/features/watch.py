@@ -4,88 +4,100 @@ import asyncio
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from handlers.github.client import GitHubRefused, GitHubUnavailable
 from handlers.github.payloads import Pull
-from handlers.posts.status import show_progress
-from handlers.pull.decide import CANCELLED, CLOSED, PAUSED, SUPERSEDED
+from handlers.posts.status_comment import show_status
+from handlers.posts.status_text import progress_text
 from handlers.pull.job import Job
-from handlers.pull.state import Verdict
+from handlers.pull.status import Cause
 from reviewers.review.recording import Recorder
 
 T = TypeVar("T")
+
 _POLL_SECONDS = 0.5
-_FIRST_PROGRESS_SECONDS, _PROGRESS_SECONDS = 5, 20
+_FIRST_PROGRESS_SECONDS = 5
+_PROGRESS_SECONDS = 20
+_LAG_SECONDS = 5  # for so long after a push, GitHub's API may still show the old head
 _LAGGING_READS = 4
 
 
 class Interrupted(Exception):
-    def __init__(self, verdict: Verdict) -> None:
-        self.verdict = verdict
+    """A push, a close or a command has stopped the review."""
+
+    def __init__(self, cause: Cause) -> None:
+        self.cause = cause
 
 
-async def settled_pull(job: Job, *, after_push: bool) -> tuple[Pull, float]:
-    """The pull request, once pushes have stopped coming and GitHub's API has caught up with them.
+@dataclass(frozen=True)
+class PullSnapshot:
+    """A pull request as it was read, and the latest move that this reading is known to include."""
 
-    With it comes the last move that it is known to include.
-    """
-    settle = job.services.push_settle_seconds
-    while True:
-        moved_at = (await job.controls()).moved_at
-        if not after_push or (wait := moved_at + settle - time.time()) <= 0:
-            break
+    pull: Pull
+    moved_at: float
+    moved_as_of: float
+
+
+async def read_settled_pull(job: Job, *, after_push: bool) -> PullSnapshot:
+    """Read the pull request once pushes have stopped coming, and GitHub's API has caught up with them."""
+    settle_seconds = job.services.push_settle_seconds
+    controls = await job.controls()
+    while after_push and (wait := controls.moved_at + settle_seconds - time.time()) > 0:
         await asyncio.sleep(wait)
+        controls = await job.controls()
+
     pull = await job.api.pull()
+    lag_ends_at = job.trigger.received_at + settle_seconds + _LAG_SECONDS
     for _ in range(_LAGGING_READS):
-        if pull.head.sha != job.trigger.replaced_sha or time.time() > job.trigger.received_at + settle + 5:
+        if pull.head.sha != job.trigger.replaced_sha or time.time() > lag_ends_at:
             break
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(_POLL_SECONDS)
         pull = await job.api.pull()
-    return pull, moved_at
+    return PullSnapshot(pull, controls.moved_at, controls.closed_as_of)
 
 
 async def ensure_unmoved(job: Job, pull: Pull) -> None:
     now = await job.api.pull()
-    if now.state != "open" or now.version != pull.version:
-        raise Interrupted(SUPERSEDED if now.state == "open" else CLOSED)
+    if now.state != "open":
+        raise Interrupted("closed")
+    if now.version != pull.version:
+        raise Interrupted("superseded")
 
 
-async def watched(
-    job: Job, pull: Pull, known_move: float, recorder: Recorder, work: Coroutine[Any, Any, T]
-) -> T:
-    """The work's result, unless a push, a close or a command gets there first."""
+async def watched(job: Job, seen: PullSnapshot, recorder: Recorder, work: Coroutine[Any, Any, T]) -> T:
+    """Do the work, and show its progress. Raises `Interrupted` if there is no point in finishing it."""
     working = asyncio.create_task(work)
-    helpers = [
-        asyncio.create_task(_watch(job, pull, known_move)),
-        asyncio.create_task(_report(job, recorder)),
-    ]
+    watching = asyncio.create_task(_raise_on_interruption(job, seen))
+    reporting = asyncio.create_task(_report_progress(job, recorder))
     try:
-        await asyncio.wait([working, helpers[0]], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
         if not working.done():
-            helpers[0].result()
+            watching.result()
         return working.result()
     finally:
-        for task in (working, *helpers):
+        for task in (working, watching, reporting):
             task.cancel()
-        await asyncio.gather(working, *helpers, return_exceptions=True)
+        await asyncio.gather(working, watching, reporting, return_exceptions=True)
 
 
-async def _watch(job: Job, pull: Pull, known_move: float) -> None:
+async def _raise_on_interruption(job: Job, seen: PullSnapshot) -> None:
+    checked_move = seen.moved_at
     while True:
         await asyncio.sleep(_POLL_SECONDS)
         controls = await job.controls()
         if controls.stopped_at > job.trigger.received_at:
-            raise Interrupted(PAUSED if controls.paused else CANCELLED)
-        if controls.moved_at != known_move:
+            raise Interrupted("paused" if controls.paused else "cancelled")
+        if controls.moved_at != checked_move:
             with suppress(GitHubUnavailable):
-                await ensure_unmoved(job, pull)
-                known_move = controls.moved_at
+                await ensure_unmoved(job, seen.pull)
+                checked_move = controls.moved_at
 
 
-async def _report(job: Job, recorder: Recorder) -> None:
+async def _report_progress(job: Job, recorder: Recorder) -> None:
     await asyncio.sleep(_FIRST_PROGRESS_SECONDS)
     while True:
         with suppress(GitHubUnavailable, GitHubRefused):
-            await show_progress(job, recorder)
+            await show_status(job, progress_text(recorder))
         await asyncio.sleep(_PROGRESS_SECONDS)

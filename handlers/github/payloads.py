@@ -28,6 +28,7 @@ class Label(BaseModel):
 
 class BranchRepo(BaseModel):
     id: int
+    owner: User | None = None
     default_branch: str | None = None
 
 
@@ -54,7 +55,7 @@ class Pull(BaseModel):
 
     @property
     def version(self) -> tuple[str, str]:
-        """What a review is of. `base.sha` is no part of it: GitHub does not keep that current."""
+        """The head commit and the base branch. Not `base.sha`, which GitHub does not keep current."""
         return self.head.sha, self.base.ref
 
 

@@ -60,15 +60,18 @@ class PullApi:
 
     async def is_writer(self, login: str) -> bool:
         """Look up whether somebody may push. A payload's author_association does not tell."""
-        url = f"{self.root}/collaborators/{quote(login, safe='')}/permission"
-        try:
-            with self.identity.if_allowed("permissions"):  # only a token with write access may ask
-                access = await self.client.get(url)
-                return access["permission"] in ("admin", "write")
-        except GitHubRefused as refusal:
-            if refusal.status != 404:
-                raise
-        return False
+        access = await self._access_of(login)
+        return access.get("permission") in ("admin", "write")
+
+    async def is_maintainer(self, login: str) -> bool:
+        """Look up whether somebody has the role of admin or maintainer."""
+        access = await self._access_of(login)
+        return access.get("permission") == "admin" or access.get("role_name") == "maintain"
+
+    async def open_pulls(self) -> list[Pull]:
+        """All the repository's open pull requests."""
+        listed = self.client.each(f"{self.root}/pulls", state="open")
+        return [Pull.model_validate(item) async for item in listed]
 
     async def patches(self, paths: Collection[str]) -> dict[str, str]:
         """GitHub's own hunks for these files. They can differ from git's, and only they take comments."""
@@ -152,6 +155,16 @@ class PullApi:
             f"mutation($thread: ID!) {{ {action}(input: {{threadId: $thread}}) {{ thread {{ id }} }} }}"
         )
         await self.client.graphql(mutation, thread=thread.id)
+
+    async def _access_of(self, login: str) -> dict[str, Any]:
+        url = f"{self.root}/collaborators/{quote(login, safe='')}/permission"
+        try:
+            with self.identity.if_allowed("permissions"):  # only a token with write access may ask
+                return dict(await self.client.get(url))
+        except GitHubRefused as refusal:
+            if refusal.status != 404:
+                raise
+        return {}
 
     def _comment_url(self, comment: int, *, inline: bool) -> str:
         kind = "pulls" if inline else "issues"

@@ -9,91 +9,87 @@ from urllib.parse import urlencode
 
 from handlers.github.client import GitHubRefused, GitHubUnavailable
 from handlers.posts import markdown
-from handlers.pull.decide import SUPERSEDED
 from handlers.pull.job import Job
-from handlers.pull.state import OpenCheck, Verdict
+from handlers.pull.shared_head import speaks_for_head
+from handlers.pull.state import OpenCheck
+from handlers.pull.verdict import Verdict
 from reviewers.base.text import printable, shorten
 
-CHECK_NAME = "Linepin"
 log = logging.getLogger(__name__)
+
+CHECK_NAME = "Linepin"
 
 
 class Check:
+    """Our check on one commit. A job has at most one run open, which `Posted.open_check` names."""
+
     def __init__(self, job: Job, sha: str) -> None:
-        self._job, self._sha = job, sha
+        self.sha = sha
+        self._job = job
+        self._posted = job.state.posted
         self._url = f"{job.api.root}/check-runs"
         self._pending: asyncio.Task[None] | None = None
 
     def show_soon(self, status: Literal["queued", "in_progress"]) -> None:
-        """Writes are paced, and the review should not wait for these."""
-        earlier = self._pending
+        """Show progress in the background: writes are paced, and the review should not wait for them."""
+        self._pending = asyncio.create_task(self._show(status, after=self._pending))
 
-        async def show() -> None:
-            if earlier:
-                await earlier
-            try:
-                await self._write({"status": status})
-            except (GitHubUnavailable, GitHubRefused) as error:
-                log.warning("the check could not be shown as %s: %s", status, error)
-
-        self._pending = asyncio.create_task(show())
-
-    async def conclude(self, verdict: Verdict, summary: str | None = None) -> None:
+    async def flush(self) -> None:
+        """Wait for what `show_soon` has begun."""
         if self._pending:
             await self._pending
-        await self._write(_concluded(verdict, summary))
-        self._job.state.open_check = None
+
+    async def conclude(self, verdict: Verdict, summary: str = "") -> None:
+        """Conclude the open run, or else create a concluded one."""
+        await self.flush()
+        title = shorten(printable(verdict.title), 200)
+        output = {"title": title, "summary": summary or markdown.inline(title)}
+        await self._write({"conclusion": verdict.conclusion, "output": output})
+        self._posted.open_check = None
         await self._job.save()
 
-    async def close_leftover(self) -> None:
-        """Conclude the run that an earlier job left open, if any."""
-        if run_id := await self._open_run():
-            await self._job.api.client.write("PATCH", f"{self._url}/{run_id}", _concluded(SUPERSEDED, None))
-        if self._job.state.open_check:
-            self._job.state.open_check = None
-            await self._job.save()
+    async def _show(self, status: str, after: asyncio.Task[None] | None) -> None:
+        if after:
+            await after
+        try:
+            if await speaks_for_head(self._job):  # a pending run blocks every pull request on this commit
+                await self._write({"status": status})
+        except (GitHubUnavailable, GitHubRefused) as error:
+            log.warning("the check could not be shown as %s: %s", status, error)
 
     async def _write(self, fields: dict[str, Any]) -> None:
         identity = self._job.api.identity
-        if "checks" not in identity.lacks:
-            with identity.if_allowed("checks"):  # a personal token cannot; the rest is still worth posting
-                await self._create_or_update(fields)
-
-    async def _create_or_update(self, fields: dict[str, Any]) -> None:
-        job, state = self._job, self._job.state
-        if state.open_check and state.open_check.sha != self._sha:
-            await self.close_leftover()
-        if run_id := await self._open_run():
-            await job.api.client.write("PATCH", f"{self._url}/{run_id}", fields)
+        if "checks" in identity.lacks:
             return
-        # A completed run cannot be reopened, so every review makes a new one.
-        state.open_check = opening = OpenCheck(self._sha, f"{job.number}:{uuid.uuid4().hex}")
+        with identity.if_allowed("checks"):  # a personal token cannot, and the rest is still worth posting
+            if run_id := await self._open_run():
+                await self._job.api.client.write("PATCH", f"{self._url}/{run_id}", fields)
+            else:
+                await self._create(fields)
+
+    async def _create(self, fields: dict[str, Any]) -> None:
+        """Create a run. A completed one cannot be reopened, so every review makes its own."""
+        job = self._job
+        opening = OpenCheck(self.sha, f"{job.number}:{uuid.uuid4().hex}")
+        self._posted.open_check = opening
         await job.save()
-        body = {"name": CHECK_NAME, "head_sha": self._sha, "external_id": opening.external_id, **fields}
+
+        body = {"name": CHECK_NAME, "head_sha": self.sha, "external_id": opening.external_id, **fields}
         if panel := job.services.panel_url:
-            body["details_url"] = (
-                f"{panel}/runs?{urlencode({'repository': job.repo.full_name, 'pull': job.number})}"
-            )
+            query = urlencode({"repository": job.repo.full_name, "pull": job.number})
+            body["details_url"] = f"{panel}/runs?{query}"
         created = await job.api.client.write("POST", self._url, body, find=lambda: self._find(opening))
-        state.open_check = replace(opening, id=created["id"])
+        self._posted.open_check = replace(opening, id=created["id"])
 
     async def _open_run(self) -> int | None:
-        known = self._job.state.open_check
-        if "checks" in self._job.api.identity.lacks:
+        known = self._posted.open_check
+        if not known or known.sha != self.sha:
             return None
-        if not known or known.id:
-            return known.id if known else None
+        if known.id:
+            return known.id
         found = await self._find(known)
         return found["id"] if found else None
 
     async def _find(self, check: OpenCheck) -> Any:
         runs = await self._job.api.check_runs(check.sha, CHECK_NAME)
         return next((run for run in runs if run.get("external_id") == check.external_id), None)
-
-
-def _concluded(verdict: Verdict, summary: str | None) -> dict[str, Any]:
-    title = shorten(printable(verdict.title), 200)
-    return {
-        "conclusion": verdict.conclusion,
-        "output": {"title": title, "summary": summary or verdict.detail or markdown.inline(title)},
-    }

@@ -9,17 +9,19 @@ import json
 import logging
 import re
 import zlib
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import asdict, replace
-
-from pydantic import TypeAdapter
+from typing import Any
 
 from handlers.github.client import GitHubRefused
 from handlers.github.plain_token import WORKFLOW_LOGIN
 from handlers.github.pull_api import PullApi
 from handlers.posts.check import CHECK_NAME
-from handlers.posts.status import STATUS_MARKER
+from handlers.posts.status_comment import STATUS_MARKER
 from handlers.pull.state import PullState
+from handlers.pull.storage import Footers
+from handlers.pull.upgrade import read_state
 from reviewers.base.digest import digest
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 _FOOTER = re.compile(r"\n<!-- linepin:1 memo ([A-Za-z0-9+/=]+) -->\s*\Z")
 _MAX_CHARACTERS = 100_000  # with the longest status, well below the 262,144 bytes of a comment
 _MAX_UNPACKED_BYTES = 20_000_000
+_DAMAGED = (ValueError, LookupError, TypeError, RecursionError, zlib.error)
 
 
 class EmbeddedStorage:
@@ -34,74 +37,118 @@ class EmbeddedStorage:
 
     def __init__(self) -> None:
         self._states: dict[int, PullState] = {}
+        self._footers: dict[int, str] = {}
 
     async def load(self, api: PullApi) -> PullState:
         if api.number not in self._states:
-            self._states[api.number] = await _read_status_comment(api)
+            self._states[api.number] = await self._read_status_comment(api)
         return deepcopy(self._states[api.number])
 
     async def save(self, api: PullApi, state: PullState) -> None:
         self._states[api.number] = deepcopy(state)
 
-    def comment_footer(self, state: PullState) -> str:
-        return pack(state)
+    async def numbers_with_head(self, api: PullApi, sha: str) -> list[int]:
+        with suppress(GitHubRefused):
+            return [pull.number for pull in await api.open_pulls() if pull.head.sha == sha]
+        return []
 
-    def check_footer(self, api: PullApi, state: PullState) -> str:
-        return _digest_footer(api, state)
+    def footers(self, api: PullApi, state: PullState) -> Footers:
+        footer = pack(state)
+        self._footers[api.number] = footer
+        return Footers(comment=footer, check=_digest_footer(api, footer))
+
+    def last_comment_footer(self, api: PullApi) -> str:
+        return self._footers.get(api.number, "")
+
+    async def _read_status_comment(self, api: PullApi) -> PullState:
+        comments = await api.our_comments(STATUS_MARKER.kind, inline=False)
+        comment = comments.get(STATUS_MARKER.key)
+        if not comment:
+            return PullState()
+
+        body = comment.body or ""
+        state = PullState()
+        if match := _FOOTER.search(body):
+            footer = _as_footer(match[1])
+            if trusted := await _trusted_state(api, footer):
+                state = trusted
+                self._footers[api.number] = footer
+        # A run that died may have left a progress report above the state.
+        text = body.partition("\n")[2].removesuffix(self.last_comment_footer(api))
+        state.posted.status_comment = comment.id
+        state.posted.status_digest = digest(text)
+        return state
 
 
 def pack(state: PullState) -> str:
     """The state as a hidden line. Too large a state first forgets which lines were read, then all."""
-    # Without what changes while a run works, so that the last digest fits its progress reports too.
-    kept = replace(state, job="", run="", open_check=None, fix=None, settled=False, status_comment=None)
+    kept = replace(state, job="", fix=None, posted=replace(state.posted, open_check=None))
     forms = [kept]
-    if state.report:
-        report = replace(state.report, dropped=(), plan=())  # never published
+    if review := state.last_review:
+        report = replace(review.report, dropped=(), plan=())  # never published
         lean = replace(report, history=replace(report.history, seen={}))
-        forms = [replace(kept, report=report), replace(kept, report=lean)]
+        forms = [replace(kept, last_review=replace(review, report=form)) for form in (report, lean)]
     for form in forms:
-        text = base64.b64encode(zlib.compress(json.dumps(asdict(form)).encode())).decode()
+        text = _compress(asdict(form))
         if len(text) <= _MAX_CHARACTERS:
-            return f"\n\n<!-- linepin:1 memo {text} -->"
+            return _as_footer(text)
     return ""
 
 
 def unpack(body: str) -> PullState:
-    """The state at the end of a comment, or an empty one."""
-    match = _FOOTER.search(body)
-    if not match:
-        return PullState()
+    """The state at the end of a comment, whoever vouches for it."""
+    return read_state(_decompress(body))
+
+
+async def _trusted_state(api: PullApi, footer: str) -> PullState | None:
     try:
-        text = zlib.decompressobj().decompress(base64.b64decode(match[1]), _MAX_UNPACKED_BYTES)
-        return TypeAdapter(PullState).validate_python(json.loads(text))
-    except (ValueError, RecursionError, zlib.error):
+        state = unpack(footer)
+    except _DAMAGED:
         log.warning("the state in the status comment is damaged, so only the threads are remembered")
-        return PullState()
-
-
-async def _read_status_comment(api: PullApi) -> PullState:
-    comments = await api.our_comments(STATUS_MARKER.kind, inline=False)
-    comment = comments.get(STATUS_MARKER.key)
-    if not comment:
-        return PullState()
-    state = unpack(comment.body or "")
-    if await api.identity.login() == WORKFLOW_LOGIN and not await _is_vouched_for(api, state):
+        return None
+    if await api.identity.login() == WORKFLOW_LOGIN and not await _is_vouched_for(api, state.head, footer):
         log.warning("no check run vouches for the status comment, so only the threads are remembered")
-        state = PullState()
-    return replace(state, status_comment=comment.id)
+        return None
+    return state
 
 
-async def _is_vouched_for(api: PullApi, state: PullState) -> bool:
-    if not state.head:
-        return False
+async def _is_vouched_for(api: PullApi, head: str, footer: str) -> bool:
     try:
-        runs = await api.check_runs(state.head, CHECK_NAME)
+        runs = await api.check_runs(head, CHECK_NAME) if head else []
     except GitHubRefused:
         return False
-    footer = _digest_footer(api, state)
-    return any((run["output"]["summary"] or "").endswith(footer) for run in runs)
+    expected = _digest_footer(api, _as_digested(footer))
+    return any((run["output"]["summary"] or "").endswith(expected) for run in runs)
 
 
-def _digest_footer(api: PullApi, state: PullState) -> str:
-    as_read = pack(unpack(pack(state)))  # reading turns 0 into 0.0
-    return f"\n\n<!-- linepin:1 seal {digest(api.repo.id, api.number, as_read)} -->"
+def _as_digested(footer: str) -> str:
+    """The text whose digest the check holds. Format 1 took that after reading, which turns 0 into 0.0."""
+    stored = _decompress(footer)
+    if "format" in stored:
+        return footer
+    floats = [(stored["request"], "fresh_since")]
+    if report := stored["report"]:
+        floats += [(report["usage"], "cost"), (report["quote"], "estimated_cost")]
+    for holder, name in floats:
+        if holder[name] is not None:
+            holder[name] = float(holder[name])
+    return _as_footer(_compress(stored))
+
+
+def _compress(stored: dict[str, Any]) -> str:
+    return base64.b64encode(zlib.compress(json.dumps(stored).encode())).decode()
+
+
+def _decompress(body: str) -> Any:
+    match = _FOOTER.search(body)
+    if not match:
+        raise ValueError("the comment holds no state")
+    return json.loads(zlib.decompressobj().decompress(base64.b64decode(match[1]), _MAX_UNPACKED_BYTES))
+
+
+def _as_footer(text: str) -> str:
+    return f"\n\n<!-- linepin:1 memo {text} -->"
+
+
+def _digest_footer(api: PullApi, footer: str) -> str:
+    return f"\n\n<!-- linepin:1 seal {digest(api.repo.id, api.number, footer)} -->"

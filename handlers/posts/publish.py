@@ -1,19 +1,134 @@
+"""Making GitHub show the stored state. All of it is safe to repeat, and none of it calls a model."""
+
+from dataclasses import replace
+
+from handlers.posts import markdown
 from handlers.posts.check import Check
-from handlers.posts.status import show_status, status_text
+from handlers.posts.status_comment import show_status
+from handlers.posts.status_text import status_text
 from handlers.posts.threads import sync_threads
-from handlers.pull.decide import verdict_of
 from handlers.pull.job import Job
+from handlers.pull.shared_head import HeadVerdict, verdict_for_head
+from handlers.pull.state import PullState
+from handlers.pull.status import Blocked, Cause, Diff, Skipped
+from handlers.pull.verdict import verdict_of
+from reviewers.base.digest import digest
 
 
-async def publish(job: Job, check: Check, *, settles: bool = True) -> None:
-    """Make GitHub show the stored state. Safe to repeat, and it never calls a model."""
+async def publish(job: Job, check: Check | None = None) -> None:
+    """Bring the threads, the status comment and the check up to date."""
     state = job.state
+    posted = state.posted
+    check = check or Check(job, state.head)
+    await check.flush()
+    await leave_other_heads(job)
     await sync_threads(job)
-    verdict = verdict_of(state, checks_only=job.services.checks_only)
-    text = status_text(state, verdict)
-    # A pull request that the rules exclude is not worth a comment.
-    if verdict.conclusion != "skipped" or state.status_comment:
-        await show_status(job, text)
-    await check.conclude(verdict, text + job.services.states.check_footer(job.api, state))
-    state.settled = settles
+
+    shown = await verdict_for_head(job, state.head, state)
+    assert shown
+    text = status_text(state, shown)
+    # A pull request that the rules exclude is not worth a comment, unless a defect keeps it failing.
+    is_excluded = isinstance(state.status, Skipped) or shown.verdict.conclusion == "skipped"
+    needs_comment = bool(posted.status_comment or state.open_findings) or not is_excluded
+    status_digest = digest(text) if needs_comment else ""
+    check_digest = digest(state.head, shown.number, shown.verdict)
+    is_unchanged = (posted.status_digest, posted.check_digest) == (status_digest, check_digest)
+    if is_unchanged and not posted.open_check and not shown.is_shared:  # others write a shared check too
+        return
+
+    finished = replace(
+        posted, status_digest=status_digest, check_digest=check_digest, shows_failure=False, head=state.head
+    )
+    footers = job.services.states.footers(job.api, replace(state, posted=finished))
+    if needs_comment:
+        await show_status(job, text, footers.comment)
+    await _conclude(job, check, shown, state, footers.check)
+    posted.check_digest = check_digest
+    posted.shows_failure = False
     await job.save()
+
+
+async def publish_failure(job: Job, cause: str) -> None:
+    """Show that a job failed, and leave the stored status for its next attempt.
+
+    The check comes first, since the comment may be what GitHub refuses.
+    """
+    assert job.state.diff
+    will_retry = job.services.schedule is not None
+    failed = replace(job.state, status=Blocked(job.state.diff, "error", cause, will_retry))
+    await leave_other_heads(job)
+    check = Check(job, failed.head)
+    shown = await verdict_for_head(job, check.sha, failed)
+    assert shown
+    await _conclude(job, check, shown, failed)
+    job.state.posted.check_digest = digest(shown.verdict)
+    job.state.posted.shows_failure = True
+    await job.save()
+    if job.state.posted.status_comment:
+        await show_status(job, status_text(failed, shown))
+        await job.save()
+
+
+async def publish_closed(job: Job) -> None:
+    """End what a closed pull request left open. Its concluded check stays, unless others share it."""
+    state = job.state
+    was_interrupted = state.posted.open_check is not None
+    await leave_other_heads(job)
+    await leave_head(job, state.head, "closed")
+    if was_interrupted and state.posted.status_comment:
+        await show_status(job, status_text(state, HeadVerdict(job.number, verdict_of(state))))
+        await job.save()
+
+
+async def leave_other_heads(job: Job) -> None:
+    """Withdraw from the commits that the pull request has moved on from."""
+    posted = job.state.posted
+    if posted.open_check and posted.open_check.sha != job.state.head:
+        await leave_head(job, posted.open_check.sha, "superseded")
+    if posted.head and posted.head != job.state.head:
+        await leave_head(job, posted.head, "superseded")
+
+
+async def leave_head(job: Job, sha: str, cause: Cause) -> None:
+    """Hand a commit's check back to the other pull requests on it. With none, only end our open run."""
+    posted = job.state.posted
+    check = Check(job, sha)
+    if shown := await verdict_for_head(job, sha, None):
+        await _conclude(job, check, shown, None)
+    elif posted.open_check and posted.open_check.sha == sha:
+        await check.conclude(verdict_of(PullState(status=Blocked(Diff(sha, ""), cause))))
+    if posted.head == sha:
+        posted.head = ""
+    posted.check_digest = ""
+    await job.save()
+
+
+async def _conclude(
+    job: Job, check: Check, shown: HeadVerdict, own: PullState | None, footer: str = ""
+) -> None:
+    """Conclude the check, and again for as long as another pull request's job changes what it must say."""
+    posted = job.state.posted
+    while True:
+        # The newest run counts, and another pull request may have created one since we opened ours.
+        may_be_hidden = shown.is_shared and posted.open_check is not None
+        if own:
+            posted.head = check.sha
+        if own and shown.number == job.number:
+            await check.conclude(shown.verdict, status_text(own, shown) + footer)
+        else:
+            await _conclude_for_another(check, shown, footer)
+
+        latest = await verdict_for_head(job, check.sha, own) or shown
+        if latest == shown and not may_be_hidden:
+            return
+        shown = latest
+
+
+async def _conclude_for_another(check: Check, shown: HeadVerdict, footer: str) -> None:
+    verdict = replace(shown.verdict, title=f"#{shown.number}: {shown.verdict.title}")
+    summary = (
+        f"This is the verdict on #{shown.number}: {markdown.inline(shown.verdict.title)}\n\n"
+        "GitHub gives every pull request with this head commit the same check. "
+        "Each one's status comment has its own verdict."
+    )
+    await check.conclude(verdict, summary + footer)

@@ -1,141 +1,189 @@
 """Inline comments: one thread for each defect, for the life of the pull request."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from handlers.github.client import GitHubRefused
-from handlers.github.markers import Marker, read_marker
+from handlers.github.markers import read_marker
 from handlers.github.payloads import Comment
-from handlers.posts import markdown
+from handlers.posts.finding_text import headline, thread_body
 from handlers.pull.job import Job
-from handlers.pull.state import PullState
+from handlers.pull.state import PostedThread, PullState
+from reviewers.base.digest import digest
 from reviewers.base.text import count
-from reviewers.findings.finding import Finding, FindingState
+from reviewers.findings.finding import Finding
 from reviewers.git.diff import Hunk, parse_hunks
 
 log = logging.getLogger(__name__)
-_CLOSED = {"fixed": "Fixed", "dismissed": "Dismissed", "withdrawn": "Withdrawn"}
+
+InlineComment = dict[str, Any]  # as GitHub takes it in a review
 
 
 async def sync_threads(job: Job) -> None:
     """Make the threads say what the stored findings say."""
     state = job.state
-    defects = [finding for finding in state.report.findings if finding.is_defect] if state.report else []
-    new = [] if state.halt else [finding for finding in defects if finding.id not in state.announced]
-    if not new and not _outdated(state):
+    wanting = _wanting_a_thread(state)
+    if not wanting and not _outdated(state):
         return
     existing = await job.api.our_comments("finding", inline=True)
-    if new:
-        adopt_threads(state, {f.id: existing[f.id] for f in new if f.id in existing})
-        await _open_threads(job, new, existing)
+    if wanting:
+        adopt_threads(state, {f.id: existing[f.id] for f in wanting if f.id in existing})
+        await _open_threads(job, [finding for finding in wanting if finding.id not in existing])
     if outdated := _outdated(state):
         await _update_threads(job, outdated, existing)
     await job.save()
 
 
-def _outdated(state: PullState) -> list[Finding]:
-    return [f for f in state.history.findings if state.threads.get(f.id, f.state) != f.state]
+def adopt_threads(state: PullState, existing: Mapping[str, Comment]) -> None:
+    """Learn what the threads know and the state has lost. What people closed there stays closed."""
+    for finding in state.history.findings:
+        comment = existing.get(finding.id)
+        marker = read_marker(comment.body or "") if comment else None
+        known = state.posted.threads.get(finding.id)
+        if not comment or not marker or (known and known.state == marker.state):
+            continue
+        state.posted.threads[finding.id] = PostedThread(marker.state)
+        # The same code can draw a worse finding under the same id, and nobody has closed that one.
+        if f"**{finding.severity.capitalize()}" not in (comment.body or ""):
+            state.posted.threads[finding.id] = PostedThread("outdated")
+        elif marker.state == "dismissed":
+            state.update_finding(replace(finding, state="dismissed"))
+        elif marker.state == "withdrawn":
+            state.update_finding(replace(finding, state="withdrawn"))
 
 
-def adopt_threads(state: PullState, existing: dict[str, Comment]) -> None:
-    """Threads can know more than the state, if that was lost. What people closed there stays closed."""
-    markers = filter(None, (read_marker(comment.body or "") for comment in existing.values()))
-    shown = {marker.key: marker.state for marker in markers}
-    news = {id: said for id, said in shown.items() if state.threads.get(id) != said}
-    state.threads |= news
-    state.restate(
-        {id: cast(FindingState, said) for id, said in news.items() if said in ("dismissed", "withdrawn")}
-    )
+def _wanting_a_thread(state: PullState) -> list[Finding]:
+    """The new defects, then those that got no thread earlier and may get one now."""
+    report = state.report
+    if not report or not state.last_review or report.status == "needs_confirmation":
+        return []  # the findings' lines are those of another diff
+    posted = state.posted
+    defects = [f for f in report.findings if f.is_defect and f.id not in posted.threads]
+    new = [finding for finding in defects if finding.id not in posted.threadless]
+    if _open_thread_count(state) + len(new) >= state.rules.max_comments:
+        return new
+    run = state.last_review.run
+    return new + [f for f in defects if f.id in posted.threadless and posted.threadless[f.id] != run]
 
 
-async def _open_threads(job: Job, new: Sequence[Finding], existing: dict[str, Comment]) -> None:
+def _open_thread_count(state: PullState) -> int:
+    return sum(finding.id in state.posted.threads for finding in state.open_findings)
+
+
+async def _open_threads(job: Job, findings: Sequence[Finding]) -> None:
+    """Post one review. A defect that waited gets a thread only while fewer than `max_comments` are open."""
     state = job.state
-    changed = {file.path for file in state.report.files} if state.report else set()
-    patches = await job.api.patches({finding.path for finding in new} & changed)
+    posted = state.posted
+    assert state.last_review
+    anchored = await _anchor_all(job, findings)
+
+    chosen: dict[str, InlineComment] = {}
+    already_open = _open_thread_count(state)
+    for finding_id, comment in anchored.items():
+        taken = len(chosen) + (already_open if finding_id in posted.threadless else 0)
+        if taken < state.rules.max_comments:
+            chosen[finding_id] = comment
+    accepted = await _post_review(job, chosen)
+
+    for finding in findings:
+        if finding.id in accepted:
+            posted.threads[finding.id] = _as_posted(finding)
+            posted.threadless.pop(finding.id, None)
+        elif finding.id in anchored and finding.id not in chosen:
+            posted.threadless[finding.id] = ""
+        else:
+            posted.threadless[finding.id] = state.last_review.run
+
+
+async def _anchor_all(job: Job, findings: Sequence[Finding]) -> dict[str, InlineComment]:
+    """A comment for each finding that lies in one of GitHub's hunks, by the finding's id."""
+    changed = {file.path for file in job.state.report.files} if job.state.report else set()
+    paths = changed & {finding.path for finding in findings}
+    patches = await job.api.patches(paths) if paths else {}
     hunks = {path: parse_hunks(patch) for path, patch in patches.items()}
-    pinned = {f.id: comment for f in new if (comment := _pinned(f, hunks.get(f.path, ())))}
-    chosen = dict(list(pinned.items())[: state.max_comments])
-    posted = await _post_review(job, {id: comment for id, comment in chosen.items() if id not in existing})
-    state.threads |= dict.fromkeys(posted, "open")
-    state.announced += [finding.id for finding in new]
+    comments = {}
+    for finding in findings:
+        if comment := _anchor(finding, hunks.get(finding.path, ())):
+            comments[finding.id] = comment
+    return comments
 
 
-async def _post_review(job: Job, comments: dict[str, dict[str, Any]]) -> list[str]:
-    """Returns the ids that got a thread."""
+def _anchor(finding: Finding, hunks: Sequence[Hunk]) -> InlineComment | None:
+    """Place a comment in the hunk that holds most of the finding. If it shrinks, it loses its suggestion."""
+    lines = max((_commentable_lines(finding, hunk) for hunk in hunks), key=len, default=[])
+    if not lines:
+        return None
+    is_whole = lines[0] == finding.start_line and lines[-1] == finding.line
+    body = thread_body(finding, committable=is_whole)
+    comment = {"path": finding.path, "body": body, "line": lines[-1], "side": finding.side}
+    if len(lines) > 1:
+        comment |= {"start_line": lines[0], "start_side": finding.side}
+    return comment
+
+
+def _commentable_lines(finding: Finding, hunk: Hunk) -> list[int]:
+    kinds = "+ " if finding.side == "RIGHT" else "-"
+    numbers = [row.number(finding.side) or 0 for row in hunk if row.kind in kinds]
+    return [number for number in numbers if finding.start_line <= number <= finding.line]
+
+
+async def _post_review(job: Job, comments: dict[str, InlineComment]) -> list[str]:
+    """Post the comments, and return the ids of those that GitHub took."""
     if not comments:
         return []
 
-    async def find() -> bool:
+    async def is_posted() -> bool:
         return not comments.keys().isdisjoint(await job.api.our_comments("finding", inline=True))
 
-    body = f"Linepin found {count(len(comments), 'new defect')}."
     review = {
         "commit_id": job.state.head,
         "event": "COMMENT",
-        "body": body,
+        "body": f"Linepin found {count(len(comments), 'new defect')}.",
         "comments": list(comments.values()),
     }
     try:
-        await job.api.client.write("POST", f"{job.api.pull_url}/reviews", review, find=find)
+        await job.api.client.write("POST", f"{job.api.pull_url}/reviews", review, find=is_posted)
+        return list(comments)
     except GitHubRefused as refusal:
         if refusal.status != 422:
             raise
-        # GitHub rejects a whole review for one anchor, and does not say which.
         log.warning("a review was rejected: %s", refusal)
-        items = list(comments.items())
-        halves = (items[: len(items) // 2], items[len(items) // 2 :]) if len(items) > 1 else ()
-        return [id for half in halves for id in await _post_review(job, dict(half))]
-    return list(comments)
+
+    # GitHub rejects a whole review for one anchor, and does not say which.
+    if len(comments) == 1:
+        return []
+    items = list(comments.items())
+    middle = len(items) // 2
+    return await _post_review(job, dict(items[:middle])) + await _post_review(job, dict(items[middle:]))
 
 
-def _pinned(finding: Finding, hunks: Sequence[Hunk]) -> dict[str, Any] | None:
-    """A range must lie in one of GitHub's hunks. One that does not shrinks, and loses its suggestion."""
-    side, kinds = finding.side, "+ " if finding.side == "RIGHT" else "-"
-    numbered = ([row.number(side) or 0 for row in hunk if row.kind in kinds] for hunk in hunks)
-    inside = ([n for n in numbers if finding.start_line <= n <= finding.line] for numbers in numbered)
-    if not (lines := max(inside, key=len, default=[])):
-        return None
-    whole = (lines[0], lines[-1]) == (finding.start_line, finding.line)
-    body = _body(replace(finding, committable=finding.committable and whole))
-    start = {"start_line": lines[0], "start_side": side} if len(lines) > 1 else {}
-    return {"path": finding.path, "body": body, "line": lines[-1], "side": side, **start}
+def _as_posted(finding: Finding) -> PostedThread:
+    return PostedThread(finding.state, digest(headline(finding), finding.dismissal))
 
 
-async def _update_threads(job: Job, findings: Sequence[Finding], existing: dict[str, Comment]) -> None:
+def _outdated(state: PullState) -> list[Finding]:
+    """The findings whose thread no longer says what they do."""
+    outdated = []
+    for finding in state.history.findings:
+        thread = state.posted.threads.get(finding.id)
+        if thread and thread not in (_as_posted(finding), PostedThread(finding.state)):
+            outdated.append(finding)
+    return outdated
+
+
+async def _update_threads(job: Job, findings: Sequence[Finding], existing: Mapping[str, Comment]) -> None:
+    posted = job.state.posted
     nodes = await job.api.thread_nodes() if await job.api.may_write_contents() else {}
     for finding in findings:
         if comment := existing.get(finding.id):
-            # The old anchor may no longer fit a suggestion.
-            await job.api.edit_comment(comment.id, _body(replace(finding, committable=False)), inline=True)
-            node, closed = nodes.get(comment.id), finding.state != "open"
-            if node and node.resolved != closed:
+            body = thread_body(finding, committable=False)  # the old anchor may no longer fit a suggestion
+            await job.api.edit_comment(comment.id, body, inline=True)
+            node = nodes.get(comment.id)
+            is_closed = finding.state != "open"
+            if node and node.resolved != is_closed:
                 with suppress(GitHubRefused):
-                    await job.api.set_resolved(node, closed)
-        job.state.threads[finding.id] = finding.state
-
-
-def headline(finding: Finding) -> str:
-    unverified = "" if finding.verified else " (unverified)"
-    return f"**{finding.severity.capitalize()}{unverified}:** {markdown.inline(finding.title)}"
-
-
-def _body(finding: Finding) -> str:
-    parts = [headline(finding), markdown.prose(finding.body)]
-    if finding.rule:
-        parts.append(f"Rule: {markdown.path(finding.rule)}")
-    if finding.lenses:
-        parts.append(f"<sub>Found by: {', '.join(finding.lenses)}</sub>")
-    if finding.suggestion is not None and finding.state == "open":
-        committable = finding.committable and "<!-- linepin" not in finding.suggestion
-        parts.append(
-            markdown.fenced(finding.suggestion, "suggestion")
-            if committable
-            else markdown.code_block(finding.suggestion)
-        )
-    text = "\n\n".join(filter(None, parts))
-    if finding.state != "open":
-        text = f"**{_CLOSED[finding.state]}.**\n\n{markdown.folded('The finding', text)}"
-    return Marker("finding", finding.id, finding.state).above(text)
+                    await job.api.set_resolved(node, is_closed)
+        posted.threads[finding.id] = _as_posted(finding)

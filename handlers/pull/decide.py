@@ -1,113 +1,146 @@
-"""Whether to review, and what the check says afterwards. Values in, values out."""
+"""How a pull request gets from one status to the next. Values in, values out."""
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from handlers.events.triggers import Trigger
 from handlers.github.payloads import Pull
-from handlers.pull.state import Controls, PullState, ReviewRequest, Verdict
-from reviewers.base.text import count
-from reviewers.change.load import IGNORED
+from handlers.pull.state import Controls, PullState, ReviewRequest
+from handlers.pull.status import Blocked, Diff, Gated, Reviewed, Skipped, Status, Unreviewed, Waived
 from reviewers.review.report import Report
 from reviewers.rules.schema import AutoReview
 
-CANCELLED = Verdict("action_required", "Cancelled", "Comment `/review` to go on from where it stopped.")
-PAUSED = Verdict("action_required", "Paused", "Pushes are not reviewed. Comment `/review resume` to go on.")
-SUPERSEDED = Verdict("action_required", "Not reviewed: the pull request has moved on")
-CLOSED = Verdict("action_required", "Cancelled: the pull request was closed")
+
+@dataclass(frozen=True)
+class Keep:
+    """The status stands."""
 
 
 @dataclass(frozen=True)
-class Skip:
-    """Do nothing and say nothing."""
-
-    reason: str
+class StartReview:
+    pass
 
 
-def decide(
-    trigger: Trigger, request: ReviewRequest, pull: Pull, state: PullState, controls: Controls
-) -> Skip | Verdict | None:
-    """A verdict is published in place of a review. None means go ahead."""
-    if pull.state != "open":
-        return Skip("the pull request is closed")
-    settled = state.is_settled(pull.version)
-    if settled and (state.job == trigger.id or not (request.by or _reconsiders(trigger, state))):
-        return Skip("this version has its verdict")
-    if trigger.received_at < controls.stopped_at:
-        if settled and not state.waiting:
-            return Skip("it was cancelled")
-        return PAUSED if controls.paused else CANCELLED
-    if controls.paused and not request.by:
-        return PAUSED
-    return None
+@dataclass(frozen=True)
+class Facts:
+    """Everything that a decision rests on, but for the repository's rules."""
+
+    trigger: Trigger
+    request: ReviewRequest
+    pull: Pull
+    state: PullState  # whose status is for the present diff
+    controls: Controls
+    may_spend: bool = True
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether somebody cancelled or paused after the trigger."""
+        return self.trigger.received_at < self.controls.stopped_at
+
+    @property
+    def may_call_model(self) -> bool:
+        is_paused = self.controls.paused and not self.request.by
+        return self.may_spend and not self.was_stopped and not is_paused
 
 
-def _reconsiders(trigger: Trigger, state: PullState) -> bool:
-    """Whether an automatic trigger has something to add to this version's verdict."""
-    if trigger.kind == "labeled":
-        return is_held_back(state)
+def decide(facts: Facts, auto_review: AutoReview) -> Keep | StartReview | Blocked | Skipped:
+    """Choose what a trigger does: nothing, a review, or a status in place of one."""
+    status = facts.state.status
+    assert status, "the caller has bound the state to a diff"
+    if stands_whatever_the_rules(facts):
+        return Keep()
+
+    if not facts.request.by:
+        if facts.pull.draft and not auto_review.drafts:
+            is_untouched = isinstance(status, Unreviewed | Skipped) or _is_untried(status)
+            return Blocked(status.diff, "draft") if is_untouched else Keep()
+        # Asked afresh every time, so that a skip ends with its cause.
+        if rule := excluding_rule(facts.pull, auto_review):
+            return Skipped(status.diff, rule)
+    if not _is_reason_to_review(facts):
+        return Keep()
+
+    if facts.may_call_model:
+        return StartReview()
+    if not facts.may_spend:
+        return Blocked(status.diff, "needs_writer")
+    return Blocked(status.diff, "paused" if facts.controls.paused else "cancelled")
+
+
+def stands_whatever_the_rules(facts: Facts) -> bool:
+    status = facts.state.status
+    if isinstance(status, Unreviewed) or _is_error(status):
+        return False
+    if facts.state.job == facts.trigger.id:  # this job has run before, and only its posting failed
+        return True
+    if facts.trigger.command:
+        return facts.was_stopped and isinstance(status, Reviewed | Waived | Gated)
+    if facts.trigger.is_timer and isinstance(status, Reviewed):
+        return facts.was_stopped or not awaits_verifier(facts.state)
+    return isinstance(status, Reviewed | Waived)
+
+
+def _is_reason_to_review(facts: Facts) -> bool:
+    """Whether the trigger could change the status. A label, say, is no reason to pay for a failure again."""
+    trigger = facts.trigger
+    status = facts.state.status
+    if trigger.command or trigger.id == facts.state.job or _is_untried(status):
+        return True
+    if isinstance(status, Gated):
+        return trigger.kind == "rules_changed" or bool(facts.state.request.paths and trigger.kind == "pushed")
+    if not isinstance(status, Blocked):
+        return True
+    if status.cause == "cancelled":
+        return False
     if trigger.kind == "pushed":  # a narrowed review may have reached this push first
-        return bool(state.request.paths and not state.halt)
-    return state.waiting
+        return bool(facts.state.request.paths) or _is_error(status)
+    if trigger.kind == "rules_changed":
+        return _is_error(status)
+    return trigger.kind == "opened" or trigger.is_timer
 
 
-def is_held_back(state: PullState) -> bool:
-    """Whether a label that excludes the pull request would spare anything."""
-    return bool(state.halt or (state.report and state.report.status in ("needs_confirmation", "incomplete")))
+def _is_untried(status: Status | None) -> bool:
+    return isinstance(status, Blocked) and status.cause in ("draft", "needs_writer", "changed", "closed")
 
 
-def decide_by_rules(pull: Pull, auto: AutoReview) -> Skip | Verdict | None:
-    """For reviews that nobody asked for. Only a deliberate rule may pass the check unread."""
-    if pull.draft and not auto.drafts:
-        return Skip("the pull request is a draft")
+def _is_error(status: Status | None) -> bool:
+    return isinstance(status, Blocked) and status.cause == "error"
+
+
+def awaits_verifier(state: PullState) -> bool:
+    """Whether the verifier failed on a finding, so that another try could close it."""
+    is_verified_depth = state.last_review is not None and state.last_review.thoroughness > 1
+    return is_verified_depth and any(not finding.verified for finding in state.open_findings)
+
+
+def excluding_rule(pull: Pull, rules: AutoReview) -> str | None:
+    """The name of the first `auto_review` rule that excludes the pull request."""
     labels = {label.name.casefold() for label in pull.labels}
-    exclusions = {
-        "ignore_authors": _plain(pull.author) in map(_plain, auto.ignore_authors),
-        "ignore_labels": any(label.casefold() in labels for label in auto.ignore_labels),
-        "labels": auto.labels and not any(label.casefold() in labels for label in auto.labels),
-        "base_branches": auto.base_branches
-        and not any(fnmatchcase(pull.base.ref, g) for g in auto.base_branches),
-        "enabled": not auto.enabled,
-    }
-    if rule := next((name for name, applies in exclusions.items() if applies), None):
-        return Verdict(
-            "skipped", f"Skipped by the rule auto_review.{rule}", "Comment `/review` to review it anyway."
-        )
+    if _bare_login(pull.author) in map(_bare_login, rules.ignore_authors):
+        return "ignore_authors"
+    if any(label.casefold() in labels for label in rules.ignore_labels):
+        return "ignore_labels"
+    if rules.labels and not any(label.casefold() in labels for label in rules.labels):
+        return "labels"
+    if rules.base_branches and not any(fnmatchcase(pull.base.ref, glob) for glob in rules.base_branches):
+        return "base_branches"
+    if not rules.enabled:
+        return "enabled"
     return None
 
 
-def _plain(login: str) -> str:
+def _bare_login(login: str) -> str:
     return login.casefold().removeprefix("@").removesuffix("[bot]")
 
 
-def verdict_of(state: PullState, *, checks_only: bool) -> Verdict:
-    """The check speaks for the whole pull request, and never passes on code that nobody read."""
-    if state.halt or not state.report:
-        return state.halt or Verdict("action_required", "Not reviewed")
-    report, findings = state.report, state.report.findings
-    defects = count(sum(finding.is_defect for finding in findings), "open defect")
-    if state.warning:
-        return state.warning
+def status_after(report: Report, diff: Diff, *, checks_only: bool, spent_account: str | None) -> Status:
+    """The status that a finished review leaves."""
     if report.status == "needs_confirmation":
-        return Verdict("action_required", "Not reviewed: a large change, awaiting confirmation")
-    if unread := report.files_with_outcome("not_reviewed", "excluded"):
-        return Verdict("action_required", f"Incomplete: {count(len(unread), 'file')} not reviewed, {defects}")
+        return Gated(diff)
+    if report.status == "incomplete" and spent_account:
+        return Blocked(diff, "daily_ceiling", spent_account)
+    if report.files_with_outcome("not_reviewed", "excluded"):
+        return Blocked(diff, "incomplete")
     if report.files_with_outcome("checked") and not checks_only:
-        return Verdict("action_required", f"No model is set, so only model-free checks ran: {defects}")
-    if report.fails(state.fail_on):
-        return Verdict(
-            "failure", f"{count(len(findings), 'open finding')}; this repository fails on {state.fail_on}"
-        )
-    if checks_only:
-        return Verdict("neutral", f"Model-free checks only: {defects}")
-    if any(finding.is_defect for finding in findings):
-        return Verdict("neutral", defects)
-    if _all_ignored(report):
-        return Verdict("skipped", "Skipped by the rule ignore")
-    return Verdict(
-        "success", "No defects found" if report.files_with_outcome("reviewed") else "No code to review"
-    )
-
-
-def _all_ignored(report: Report) -> bool:
-    return not report.files_with_outcome("reviewed") and any(file.reason == IGNORED for file in report.files)
+        return Blocked(diff, "no_model")
+    return Reviewed(diff, checks_only)

@@ -8,6 +8,7 @@ from handlers.github.pull_api import PullApi
 from handlers.pull.logs import log_with
 from handlers.pull.services import Services
 from handlers.pull.state import Controls, PullState
+from handlers.pull.status import Status
 from reviewers.base.digest import digest
 from reviewers.review.recording import Recorder, Run
 
@@ -32,6 +33,16 @@ class Job:
     async def save(self) -> None:
         async with self._saving:
             await self.services.states.save(self.api, self.state)
+
+    def set_status(self, status: Status) -> None:
+        """Move the pull request to a status, in this job's name. Only a timer goes on counting retries."""
+        self.state.set_status(status, self.trigger.id)
+        if not self.trigger.is_timer and self.trigger.kind != "abandoned":
+            self.state.retries = 0
+
+    def for_pull(self, number: int) -> "Job":
+        """The same trigger, as a job on another pull request of this repository."""
+        return Job(self.services, self.trigger.model_copy(update={"number": number}))
 
     async def controls(self) -> Controls:
         return await self.services.store.pulls.controls(self.repo, self.number)

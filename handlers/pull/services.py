@@ -34,7 +34,7 @@ class DailyCeilings:
 class Pulls(Protocol):
     async def controls(self, repo: Repo, number: int) -> Controls: ...
     async def save_controls(self, repo: Repo, number: int, controls: Controls) -> None: ...
-    async def numbers_with_head(self, repo: Repo, sha: str) -> list[int]: ...
+    async def open_numbers_with_base(self, repo: Repo, branch: str) -> list[int]: ...
 
 
 class Conventions(Protocol):
@@ -78,4 +78,6 @@ class Services:
     follows_pushes: bool
     mcp_tools: Callable[[str], tuple[McpTool, ...]]  # by repository name
     panel_url: str | None
-    schedule: Callable[[Trigger, float], Awaitable[None]]  # run a trigger after so many seconds
+    # Runs a trigger after so many seconds. None where the process ends with its job.
+    schedule: Callable[[Trigger, float], Awaitable[None]] | None
+    retry_seconds: float  # before the first retry of a blocked review

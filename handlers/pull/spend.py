@@ -1,68 +1,118 @@
-"""Daily token ceilings. Each call is paid for before it is made, so they hold under concurrency."""
+"""What a job may spend on models. Each call is paid for before it is made, so no race passes a ceiling."""
 
+import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from handlers.pull.job import Job
-from handlers.pull.services import Ledger
-from reviewers.llm.model import ModelError, ModelReply, ModelRequest, Models
+from handlers.pull.verdict import DAILY_CEILING_OWNERS
+from reviewers.agent.budget import MIN_OUTPUT_TOKENS
+from reviewers.llm.model import ModelError, ModelReply, ModelRequest, Models, Usage
 from reviewers.llm.wrapper import ModelWrapper, wrap_models
+
+log = logging.getLogger(__name__)
 
 OUTSIDERS = "outsiders"
 _DAY_SECONDS = 86_400
-_OWNERS = {
-    "server": "this server",
-    "installation": "this installation",
-    "repository": "this repository",
-    OUTSIDERS: "authors without write access",
-}
 
 
 class Meter:
+    """Charges a job's model calls to the daily ceilings, and notes what went wrong with them."""
+
     def __init__(self, job: Job, *, outsider: bool = False) -> None:
-        limits, repo = job.services.ceilings, job.repo
-        self.ledger: Ledger = job.services.store.ledger
-        self.ceilings = {
+        limits = job.services.ceilings
+        self._job = job
+        self._ceilings = {
             "server": limits.server,
-            f"installation:{repo.installation}": limits.installation,
-            f"repository:{repo.id}": limits.repository,
-        } | ({f"{OUTSIDERS}:{repo.id}": limits.outsiders} if outsider else {})
-        self.reached: str | None = None
-        self.refused_at = 0.0
-        self._models = job.services.models
-
-    @property
-    def complaint(self) -> str:
-        return f"today's token ceiling for {_OWNERS[self.reached or 'server']} is spent"
-
-    def seconds_to_wait(self) -> float:
-        """Until the end of the day that refused a call, which may be over already."""
-        midnight = self.refused_at - self.refused_at % _DAY_SECONDS + _DAY_SECONDS
-        return max(0, midnight - time.time()) + 1
+            f"installation:{job.repo.installation}": limits.installation,
+            f"repository:{job.repo.id}": limits.repository,
+        }
+        if outsider:
+            self._ceilings[f"{OUTSIDERS}:{job.repo.id}"] = limits.outsiders
+        self._refused_at = 0.0
+        self.spent_account: str | None = None  # the kind of account whose ceiling refused a call
+        self.met_outage = False  # a call failed, or never returned
 
     def models(self) -> Models | None:
-        return wrap_models(self._models, lambda model: _Metered(model, self))
+        return wrap_models(self._job.services.models, lambda model: _MeteredModel(model, self))
+
+    def seconds_until_refill(self) -> float:
+        """The wait until the end of the day that refused a call, which may be over already."""
+        midnight = self._refused_at - self._refused_at % _DAY_SECONDS + _DAY_SECONDS
+        return max(0, midnight - time.time()) + 1
+
+    async def reserve(self, day: str, tokens: int) -> None:
+        account = await self._job.services.store.ledger.reserve(day, self._ceilings, tokens)
+        if account:
+            self.spent_account = account.partition(":")[0]
+            self._refused_at = datetime.now(UTC).timestamp()
+            raise ModelError(f"today's token ceiling for {DAILY_CEILING_OWNERS[self.spent_account]} is spent")
+
+    async def adjust(self, day: str, tokens: int) -> None:
+        await self._job.services.store.ledger.adjust(day, list(self._ceilings), tokens)
 
 
 @dataclass(frozen=True)
-class _Metered(ModelWrapper):
+class _MeteredModel(ModelWrapper):
     meter: Meter
 
     async def reply(self, request: ModelRequest) -> ModelReply:
-        meter, now = self.meter, datetime.now(UTC)
-        day = now.date().isoformat()
+        day = datetime.now(UTC).date().isoformat()
         reserved = request.input_tokens + request.max_output_tokens
-        if account := await meter.ledger.reserve(day, meter.ceilings, reserved):
-            meter.reached, meter.refused_at = account.partition(":")[0], now.timestamp()
-            raise ModelError(meter.complaint)
+        await self.meter.reserve(day, reserved)
         used = request.input_tokens  # a cancelled call is still billed for what it sent
+        reply = None
         try:
             reply = await self.model.reply(request)
             used = reply.usage.tokens
             return reply
-        except ModelError:
+        except ModelError as error:
             used = 0
+            log.warning("%s", error)  # in full for the operator; the summary is what gets posted
+            raise ModelError(error.summary) from error
+        finally:
+            self.meter.met_outage |= reply is None
+            await self.meter.adjust(day, used - reserved)
+
+
+def within_review_ceiling(job: Job, models: Models | None) -> Models | None:
+    """Hold the models to what is left of the review's ceiling. The engine knows only its own attempt."""
+    return wrap_models(models, lambda model: _CappedModel(model, job))
+
+
+@dataclass(frozen=True)
+class _CappedModel(ModelWrapper):
+    job: Job
+
+    async def reply(self, request: ModelRequest) -> ModelReply:
+        spend = self.job.state.spend
+        assert spend.estimate, "a review is estimated before its first call"
+        room = spend.estimate.ceiling - spend.usage.tokens - spend.reserved - request.input_tokens
+        if room < MIN_OUTPUT_TOKENS:
+            raise ModelError("the review's token ceiling is spent")
+        request = replace(request, max_output_tokens=min(request.max_output_tokens, room))
+        reserved = request.input_tokens + request.max_output_tokens
+
+        spend.reserved += reserved
+        usage = Usage()
+        try:
+            await self.job.save()
+            usage = Usage(input_tokens=request.input_tokens, cost=self.price(request.input_tokens, 0))
+            reply = await self.model.reply(request)
+            usage = reply.usage
+            return reply
+        except ModelError:
+            usage = Usage()
             raise
         finally:
-            await meter.ledger.adjust(day, list(meter.ceilings), used - reserved)
+            spend.reserved -= reserved
+            spend.usage += usage
+            await self._save_if_possible()
+
+    async def _save_if_possible(self) -> None:
+        """The answer is paid for, so it must outlive a moment's outage. The reservation then stands."""
+        try:
+            await self.job.save()
+        except Exception:
+            log.warning("a review's spend could not be saved", exc_info=True)

@@ -1,24 +1,17 @@
 """What is kept of a pull request between jobs. Stored formats: a new field needs a default."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Annotated
 
+from pydantic import Discriminator
+
+from handlers.pull.status import Blocked, Diff, Gated, Reviewed, Status, Waived
 from reviewers.base.config import Depth
-from reviewers.findings.finding import FailOn, FindingState
+from reviewers.findings.finding import FailOn, Finding
 from reviewers.fix.lead import Proposal
 from reviewers.llm.model import Usage
-from reviewers.review.report import History, Report
+from reviewers.review.report import Estimate, History, Report
 from reviewers.rules.schema import MAX_COMMENTS
-
-Conclusion = Literal["success", "neutral", "skipped", "failure", "action_required"]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    conclusion: Conclusion
-    title: str
-    detail: str = ""  # Markdown
 
 
 @dataclass(frozen=True)
@@ -37,11 +30,46 @@ class Controls:
     """Signals to the running review. Written by `intake` alone, so they never wait behind it."""
 
     paused: bool = False
-    stopped_at: float = 0
-    moved_at: float = 0
-    closed: bool = False  # for retention alone: a job asks GitHub
-    closed_as_of: float = 0  # when the delivery that says so was sent
+    stopped_at: float = 0  # of the latest cancel or pause
+    moved_at: float = 0  # when intake last saw a push, a retarget, a close or a reopening
+    closed: bool = False  # for the store's queries alone: a job asks GitHub
+    closed_as_of: float = 0  # when the latest of those deliveries was sent
     switched_at: float = 0  # when `paused` was last set or cleared
+
+
+@dataclass(frozen=True)
+class LastReview:
+    """The latest report. Its findings stay on the pull request when the diff changes."""
+
+    diff: Diff
+    run: str
+    report: Report
+    thoroughness: int  # 0 without a model, then one more for each depth
+    # The files that were excused because the base branch has their change too, with their blobs there.
+    base_blobs: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CheckRules:
+    """What the verdict and the threads need of the repository's rules."""
+
+    fail_on: FailOn = "never"
+    max_comments: int = MAX_COMMENTS
+    problem: str | None = None  # what is wrong with the rules file as this change leaves it
+
+    def blocks(self, finding: Finding) -> bool:
+        return self.fail_on != "never" and finding.at_least(self.fail_on)
+
+
+@dataclass
+class ReviewSpend:
+    """What one review has cost, over all the attempts at it."""
+
+    job: str = ""  # that began it
+    diff: Diff | None = None
+    estimate: Estimate | None = None  # of the first attempt; its ceiling binds them all
+    usage: Usage = field(default_factory=Usage)
+    reserved: int = 0  # by calls in flight. After a crash it stays, since they may have been billed.
 
 
 @dataclass(frozen=True)
@@ -49,6 +77,28 @@ class OpenCheck:
     sha: str
     external_id: str
     id: int | None = None  # None until GitHub has confirmed it
+
+
+@dataclass(frozen=True)
+class PostedThread:
+    state: str  # that it shows for its finding
+    digest: str = ""  # of what else in it can change; empty if unknown
+
+
+@dataclass
+class Posted:
+    """What GitHub shows, as far as we know. Publishing closes the gap between this and the rest."""
+
+    status_comment: int | None = None
+    status_digest: str = ""  # of that comment's text
+    head: str = ""  # the commit on which we last concluded a check
+    check_digest: str = ""  # of that conclusion; empty while it is out of date
+    shows_failure: bool = False  # that conclusion tells of a failed job, not of the stored status
+    open_check: OpenCheck | None = None
+    threads: dict[str, PostedThread] = field(default_factory=dict)  # by finding
+    # The defects that got no thread: with the run in which GitHub had no place for them, or with an
+    # empty string if there was no room under `max_comments`.
+    threadless: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,39 +117,76 @@ class Fix:
 class PullState:
     """Written only by the pull request's own jobs, which run one at a time."""
 
-    version: tuple[str, str] | None = None  # the head commit and base branch that the rest describes
-    job: str = ""
-    run: str = ""
-    request: ReviewRequest = field(default_factory=ReviewRequest)
-    report: Report | None = None
-    thoroughness: int = 0  # of that report: 0 without a model, then one more for each depth
-    halt: Verdict | None = None  # why the report does not speak for this version
-    excluded: bool = False  # the halt is the repository's own rule
-    warning: Verdict | None = None  # what to say instead of a passing verdict
-    settled: bool = False  # an automatic trigger has nothing to add
-    waiting: bool = False  # for tomorrow's token allowance
-    fail_on: FailOn = "never"
-    max_comments: int = MAX_COMMENTS
-    announced: list[str] = field(default_factory=list)  # defects that have had their chance of a thread
-    threads: dict[str, str] = field(default_factory=dict)  # the state that each finding's thread shows
-    status_comment: int | None = None
-    open_check: OpenCheck | None = None
+    format: int = 2  # see `upgrade.py`
+    status: Annotated[Status, Discriminator("kind")] | None = None
+    job: str = ""  # that set the status
+    head_since: float = 0  # when the pull request got this head
+    request: ReviewRequest = field(default_factory=ReviewRequest)  # what a retry repeats
+    retries: int = 0
+    spend: ReviewSpend = field(default_factory=ReviewSpend)
+    last_review: LastReview | None = None
+    rules: CheckRules = field(default_factory=CheckRules)
+    posted: Posted = field(default_factory=Posted)
     answers: dict[str, int] = field(default_factory=dict)  # how many we gave, by thread
     fix: Fix | None = None
 
-    def is_settled(self, version: tuple[str, str]) -> bool:
-        return self.settled and self.version == version
-
-    def restate(self, states: Mapping[str, FindingState]) -> None:
-        """Give the findings with these ids a new state."""
-        if self.report:
-            findings = tuple(replace(f, state=states.get(f.id, f.state)) for f in self.history.findings)
-            self.report = replace(self.report, history=replace(self.history, findings=findings))
-
     @property
-    def history(self) -> History:
-        return self.report.history if self.report else History()
+    def diff(self) -> Diff | None:
+        return self.status.diff if self.status else None
 
     @property
     def head(self) -> str:
-        return self.version[0] if self.version else ""
+        return self.status.diff.head if self.status else ""
+
+    @property
+    def report(self) -> Report | None:
+        """The report on the present diff, if there is one."""
+        if self.last_review and self.last_review.diff == self.diff:
+            return self.last_review.report
+        return None
+
+    @property
+    def history(self) -> History:
+        return self.last_review.report.history if self.last_review else History()
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        """The most severe first, whichever diff they were found in."""
+        return self.last_review.report.findings if self.last_review else []
+
+    @property
+    def blocking_findings(self) -> list[Finding]:
+        return [finding for finding in self.open_findings if self.rules.blocks(finding)]
+
+    @property
+    def dismissed_findings(self) -> list[Finding]:
+        return [finding for finding in self.history.findings if finding.state == "dismissed"]
+
+    @property
+    def awaited_token(self) -> str | None:
+        """The token that `/review confirm` takes now, if any."""
+        if not self.report:
+            return None
+        is_gated = isinstance(self.status, Gated | Waived) and self.report.status == "needs_confirmation"
+        is_waiting = isinstance(self.status, Blocked) and self.status.cause == "daily_ceiling"
+        return self.report.estimate.token if is_gated or is_waiting else None
+
+    def set_status(self, status: Status, job: str) -> None:
+        """Move to a status. A waiver holds for as long as its diff, unless that is read after all."""
+        is_waived = isinstance(self.status, Waived) and self.status.diff == status.diff
+        if is_waived and not isinstance(status, Reviewed):
+            return
+        if status.diff != self.diff:
+            self.rules = replace(self.rules, problem=None)
+        if status != self.status:
+            self.posted.check_digest = ""
+        self.status = status
+        self.job = job
+
+    def update_finding(self, updated: Finding) -> None:
+        """Replace the finding that has this one's id."""
+        if not self.last_review:
+            return
+        findings = tuple(updated if old.id == updated.id else old for old in self.history.findings)
+        report = replace(self.last_review.report, history=replace(self.history, findings=findings))
+        self.last_review = replace(self.last_review, report=report)

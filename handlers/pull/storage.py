@@ -4,11 +4,18 @@ A server keeps it in its database. With a plain token there is none that lasts, 
 what we post: see `handlers/posts/embedded_state.py`.
 """
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from handlers.github.payloads import Repo
 from handlers.github.pull_api import PullApi
 from handlers.pull.state import PullState
+
+
+class Footers(NamedTuple):
+    """Hidden text for the ends of the status comment and of the check's summary."""
+
+    comment: str = ""
+    check: str = ""
 
 
 class StateStorage(Protocol):
@@ -16,17 +23,22 @@ class StateStorage(Protocol):
 
     async def save(self, api: PullApi, state: PullState) -> None: ...
 
-    def comment_footer(self, state: PullState) -> str:
-        """Hidden text for the end of the status comment."""
+    async def numbers_with_head(self, api: PullApi, sha: str) -> list[int]:
+        """The repository's pull requests that may have this head commit."""
 
-    def check_footer(self, api: PullApi, state: PullState) -> str:
-        """Hidden text for the end of the check's summary."""
+    def footers(self, api: PullApi, state: PullState) -> Footers:
+        """What to publish with this state."""
+
+    def last_comment_footer(self, api: PullApi) -> str:
+        """What a progress report must carry along, so that a run that dies loses nothing."""
 
 
 class StateTable(Protocol):
     async def state(self, repo: Repo, number: int) -> PullState: ...
 
     async def save_state(self, repo: Repo, number: int, state: PullState) -> None: ...
+
+    async def numbers_with_head(self, repo: Repo, sha: str) -> list[int]: ...
 
 
 class DatabaseStorage:
@@ -41,8 +53,11 @@ class DatabaseStorage:
     async def save(self, api: PullApi, state: PullState) -> None:
         await self._table.save_state(api.repo, api.number, state)
 
-    def comment_footer(self, state: PullState) -> str:
-        return ""
+    async def numbers_with_head(self, api: PullApi, sha: str) -> list[int]:
+        return await self._table.numbers_with_head(api.repo, sha)
 
-    def check_footer(self, api: PullApi, state: PullState) -> str:
+    def footers(self, api: PullApi, state: PullState) -> Footers:
+        return Footers()
+
+    def last_comment_footer(self, api: PullApi) -> str:
         return ""

@@ -34,6 +34,11 @@ def resolve(repository: Repository, scope: Scope) -> Revisions:
     return Revisions(base, head, trusted=base, commits=0)
 
 
+def find_merge_base(repository: Repository, first: str, second: str) -> str:
+    """The best common ancestor of two commits. Empty if they have none."""
+    return repository.run_text("merge-base", first, second)
+
+
 def _resolve_range(repository: Repository, scope: Range) -> Revisions:
     head = _require_commit(repository, scope.head)
     if scope.base is None:
@@ -45,7 +50,7 @@ def _resolve_range(repository: Repository, scope: Range) -> Revisions:
         parent = parent or _empty_tree(repository)
         return Revisions(parent, head, trusted=parent, commits=1)
     tip = _require_commit(repository, scope.base)
-    base = repository.run_text("merge-base", tip, head)
+    base = find_merge_base(repository, tip, head)
     if not base:
         raise InputError(f"{scope.base} and {scope.head} share no history (is this a shallow clone?)")
     commits = repository.run_text("rev-list", "--count", "--no-merges", f"{tip}..{head}", "--", *scope.paths)

@@ -25,7 +25,15 @@ class ModelSpec:
 
 
 class ModelError(Exception):
-    """A model call failed. One that `Model.reply` raises is final, and its message is fit to publish."""
+    """A model call failed. One that `Model.reply` raises is final, and holds no secret.
+
+    The message is our own words, then after a colon the provider's, if it gave any.
+    """
+
+    @property
+    def summary(self) -> str:
+        """Our words alone. The provider's are for the operator: they speak of keys, quotas and bills."""
+        return str(self).partition(": ")[0]
 
 
 class RetryableModelError(ModelError):

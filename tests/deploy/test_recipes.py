@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from bot.cli.arguments import build_parser
-from bot.cli.token_services import TokenSettings
+from bot.settings.token import TokenSettings
 from handlers.events.triggers import _PULL_ACTIONS
 
 PROJECT = Path(__file__).parents[2]
@@ -62,7 +62,7 @@ def test_each_recipe_runs_a_command_that_exists():
 def test_the_workflow_hears_whatever_can_outdate_a_verdict():
     events = yaml.safe_load(text("action/workflow.yml"))[True]  # YAML's reading of `on`
 
-    assert set(events["pull_request"]["types"]) == {*_PULL_ACTIONS, "edited"} - {"closed"}
+    assert set(events["pull_request"]["types"]) == {*_PULL_ACTIONS, "edited"}
 
 
 def test_the_action_checks_nothing_out_and_expands_nothing_in_a_shell():

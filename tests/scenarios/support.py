@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import PLANTED, FakeModel, finding, finish, reviewing
-from tests.process import Server
+from tests.process import Server, wait_for
 
 RULES = ".github/linepin.yml"
+FAIL_ON_HIGH = {RULES: "fail_on: high\n"}
 BUG = "share = int(input('total')) / len(input('count'))  # BUG high: Divides by zero\n"
 FLAWED = {"app.py": "def half(n):\n    return n * 2  # BUG high: Doubles instead of halving\n"}
 CLEAN = {"app.py": "def half(n):\n    return n / 2\n"}
@@ -81,6 +82,22 @@ def reply_to(world, pull, text, by="maintainer"):
     """Post a comment, and return the text of Linepin's reply."""
     say(world, pull, text, by=by)
     return pull.bot_comments[-1].body
+
+
+def verdict(pull):
+    """The conclusion and the title of the check that counts."""
+    return pull.check.conclusion, pull.check.title
+
+
+def ring_timers(world, repo):
+    """Let the repository's waiting retries run now, and return how many there were."""
+    ours = f"{repo.installation}-%"
+    waiting = "FROM workflow_status WHERE status = 'DELAYED' AND workflow_uuid LIKE ?"
+    timers = world.server.query(f"SELECT workflow_uuid {waiting}", ours)
+    world.server.query("UPDATE workflow_status SET delay_until_epoch_ms = 0 WHERE workflow_uuid LIKE ?", ours)
+    wait_for(lambda: not world.server.query(f"SELECT 1 {waiting} AND delay_until_epoch_ms = 0", ours))
+    world.settle()
+    return len(timers)
 
 
 def status(pull):

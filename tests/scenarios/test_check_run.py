@@ -22,7 +22,7 @@ def test_optional_remarks_alone_are_a_success(world):
 def test_a_change_without_code_is_a_success_that_says_so(world):
     pull = world.open_pull({"logo.png": b"\x89PNG\0\0"})
 
-    assert (pull.check.conclusion, pull.check.title) == ("success", "No code to review")
+    assert (pull.check.conclusion, pull.check.title) == ("success", "No code to review; 1 file skipped")
     assert world.model.requests == []
 
 

@@ -1,6 +1,20 @@
 """Dismissing a finding, by command or by resolving its thread."""
 
-from tests.scenarios.support import BUG, numbered_lines, rewording
+import re
+
+import pytest
+
+from tests.scenarios.support import (
+    BUG,
+    FAIL_ON_HIGH,
+    RULES,
+    numbered_lines,
+    reply_to,
+    rewording,
+    say,
+    status,
+    verdict,
+)
 
 
 def test_a_dismissed_finding_stays_dismissed_until_its_code_changes(world):
@@ -52,4 +66,94 @@ def test_a_dismissal_does_not_pass_code_that_came_after_the_review(world):
     world.settle()
 
     assert "**Dismissed.**" in pull.threads[0].body
-    assert pull.check.conclusion == "neutral"
+    assert pull.check.title == "Not reviewed: the diff has changed"
+
+
+def test_resolving_a_blocking_finding_draws_one_reply_and_dismisses_nothing(world):
+    pull = world.open_pull({"a.py": BUG}, FAIL_ON_HIGH)
+    [thread] = pull.threads
+
+    for act in (pull.resolve, pull.unresolve, pull.resolve):
+        act(thread, by="author")
+        world.settle()
+
+    assert verdict(pull) == ("failure", "1 open finding; this repository fails on high")
+    [reply] = thread.replies
+    assert "`/review dismiss REASON`" in reply.body
+
+
+@pytest.mark.parametrize("reason", ["", ".", "REASON"])
+def test_a_blocking_finding_is_not_dismissed_without_a_reason(world, reason):
+    pull = world.open_pull({"a.py": BUG}, FAIL_ON_HIGH)
+
+    pull.reply(pull.threads[0], f"/review dismiss {reason}")
+    world.settle()
+
+    assert pull.check.conclusion == "failure"
+    assert "put your reason after the command" in pull.threads[0].replies[-1].body
+
+
+def test_a_dismissal_shows_who_and_why_and_the_title_counts_it(world):
+    pull = world.open_pull({"a.py": BUG}, FAIL_ON_HIGH)
+    [thread] = pull.threads
+
+    pull.reply(thread, "/review dismiss @ann says count is never zero", by="author")
+    pull.resolve(thread, by="maintainer")
+    world.settle()
+
+    assert verdict(pull) == ("success", "No open defects; 1 dismissed")
+    note = "By `author`: @\N{ZERO WIDTH SPACE}ann says count is never zero"
+    assert note in thread.body
+    assert note in status(pull)
+
+
+def ids_in(text):
+    return re.findall(r"\(id `(\w+)`\)", text)
+
+
+def test_a_finding_past_max_comments_is_dismissed_by_its_id(world):
+    rules = {RULES: "fail_on: high\nmax_comments: 0\n"}
+    pull = world.open_pull({"a.py": BUG, "b.py": BUG, "c.py": BUG}, rules)
+    first, second, third = ids_in(status(pull))
+
+    assert "no finding has the id `000000`" in reply_to(world, pull, f"/review dismiss {first} 000000 meant")
+    assert "put your reason" in reply_to(world, pull, f"/review dismiss {first}")
+    say(world, pull, f"/review dismiss `{first.upper()}` meant")
+    assert verdict(pull) == ("failure", "2 open findings; this repository fails on high; 1 dismissed")
+
+    say(world, pull, f"/review dismiss {second}, {third}: meant too")
+    assert verdict(pull) == ("success", "No open defects; 3 dismissed")
+
+
+def test_a_remark_that_fails_the_check_has_an_id_too(world):
+    pull = world.open_pull({"a.py": BUG.replace("high", "low")}, {RULES: "fail_on: low\n"})
+    assert pull.check.conclusion == "failure"
+
+    say(world, pull, f"/review dismiss {ids_in(status(pull))[0]} our style")
+
+    assert pull.check.conclusion == "success"
+
+
+def test_a_finding_gets_its_thread_when_there_is_room(world):
+    pull = world.open_pull({"a.py": BUG, "b.py": BUG}, {RULES: "max_comments: 1\n"})
+    pull.push({"c.py": "c = 1\n"})
+    world.settle()
+    assert [thread.path for thread in pull.threads] == ["a.py"]
+
+    pull.reply(pull.threads[0], "/review dismiss meant")
+    world.settle()
+
+    assert [thread.path for thread in pull.threads] == ["a.py", "b.py"]
+    assert ids_in(status(pull)) == []
+
+
+def test_a_finding_that_github_refused_gets_its_thread_at_the_next_review(world, repo):
+    world.github.fail("POST", f"{repo.full_name}/pulls/1/reviews", 422)
+    pull = repo.open_pull({"a.py": BUG})
+    world.settle()
+    assert (pull.threads, len(ids_in(status(pull)))) == ([], 1)
+
+    pull.push({"b.py": "b = 1\n"})
+    world.settle()
+
+    assert (len(pull.threads), ids_in(status(pull))) == (1, [])

@@ -112,10 +112,10 @@ def test_only_what_the_rules_exclude_is_skipped(world):
     ignored = repo.open_pull({"docs/a.py": BUG})
 
     assert newly_reviewed(world) == []
-    assert [(pull.check.conclusion, pull.check.title.split()[-1]) for pull in (labelled, aside, ignored)] == [
-        ("skipped", "auto_review.ignore_labels"),
-        ("skipped", "auto_review.base_branches"),
-        ("skipped", "ignore"),
+    assert [(pull.check.conclusion, pull.check.title) for pull in (labelled, aside, ignored)] == [
+        ("skipped", "Skipped by the rule auto_review.ignore_labels"),
+        ("skipped", "Skipped by the rule auto_review.base_branches"),
+        ("skipped", "Skipped by the rule ignore; 1 file skipped"),
     ]
 
     labelled.unlabel("wip")

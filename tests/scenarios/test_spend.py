@@ -5,6 +5,7 @@ import pytest
 from tests.process import wait_for
 from tests.scenarios.support import (
     newly_reviewed,
+    ring_timers,
     say,
     status,
     token_in,
@@ -32,10 +33,9 @@ def spend(world):
     world.server.query("DELETE FROM spend")
 
 
-def pass_midnight(world):
+def pass_midnight(world, repo):
     world.server.query("UPDATE spend SET day = 'before ' || random()")
-    world.server.query("UPDATE workflow_status SET delay_until_epoch_ms = 0 WHERE status = 'DELAYED'")
-    wait_for(lambda: not world.server.query("SELECT 1 FROM workflow_status WHERE status = 'DELAYED'"))
+    ring_timers(world, repo)
 
 
 def test_past_a_ceiling_a_push_is_not_green_and_waits_for_the_next_day_unless_cancelled(world, repo, spend):
@@ -54,7 +54,7 @@ def test_past_a_ceiling_a_push_is_not_green_and_waits_for_the_next_day_unless_ca
     say(world, revived, "/review cancel")
     say(world, revived, "/review")
 
-    pass_midnight(world)
+    pass_midnight(world, repo)
 
     assert newly_reviewed(world) == ["b.py", "d.py"]
     assert [each.check.title for each in (pull, cancelled)] == ["No defects found", "Cancelled"]

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from handlers import action
 from handlers.posts.embedded_state import pack, unpack
 from tests.fakes.model import diligent, finding, finish, reviewing
-from tests.scenarios.support import CLEAN, FLAWED, modules, replies, status, token_in
+from tests.scenarios.support import CLEAN, FAIL_ON_HIGH, FLAWED, modules, replies, status, token_in
 
 
 @pytest.fixture
@@ -151,7 +150,7 @@ def test_the_repositorys_rules_may_skip_an_outsider(act, repo):
     assert (pull.check.conclusion, pull.comments) == ("skipped", [])
 
 
-def test_a_memo_counts_only_in_our_own_comment_and_may_be_damaged(act, repo, model):
+def test_the_state_counts_only_in_our_own_comment_and_may_be_damaged(act, repo, model):
     first = repo.open_pull(FLAWED)
     act()
     second = repo.open_pull(head=first.head)
@@ -166,12 +165,13 @@ def test_a_memo_counts_only_in_our_own_comment_and_may_be_damaged(act, repo, mod
     assert (len(first.threads), first.check.title, len(first.comments)) == (1, "1 open defect", 1)
 
 
-def test_a_rewritten_memo_passes_no_unread_code(act, repo):
+def test_a_rewritten_state_passes_no_unread_code(act, repo):
     pull = repo.open_pull(FLAWED)
     act()
-    memo = unpack(status(pull))
+    state = unpack(status(pull))
     pull.push(modules(1))
-    forged = pack(replace(memo, version=(pull.head, memo.version[1])))
+    state.status = replace(state.status, diff=replace(state.diff, head=pull.head))
+    forged = pack(state)
     pull.bot_comments[0].body = status(pull).rpartition("\n\n")[0] + forged
 
     pull.reply(pull.threads[0], "/review dismiss")
@@ -180,7 +180,7 @@ def test_a_rewritten_memo_passes_no_unread_code(act, repo):
     assert forged in status(pull) and pull.checks[-1].head_sha != pull.head
 
 
-def test_a_memo_from_another_pull_request_dismisses_nothing(act, repo):
+def test_a_state_from_another_pull_request_dismisses_nothing(act, repo):
     first = repo.open_pull(FLAWED)
     act()
     first.reply(first.threads[0], "/review dismiss")
@@ -193,15 +193,18 @@ def test_a_memo_from_another_pull_request_dismisses_nothing(act, repo):
     assert (second.check.title, len(second.threads)) == ("1 open defect", 1)
 
 
-def test_the_memo_survives_a_run_that_dies_after_reporting_progress(act, repo):
+def test_the_state_survives_a_run_that_dies_after_reporting_progress(act, repo):
     pull = repo.open_pull(FLAWED)
     act()
-    # A progress report carries the state that was recalled.
-    recalled = replace(unpack(status(pull)), settled=True, status_comment=1)
-    pull.bot_comments[0].body = status(pull).partition("\n")[0] + "\nReviewing" + pack(recalled)
+    marker, *_, footer = status(pull).split("\n")
+    pull.bot_comments[0].body = f"{marker}\nReviewing\n\n{footer}"
+
+    pull.label("bug")
+    act()
+    assert "1 open defect" in status(pull)
+
     pull.reply(pull.threads[0], "/review dismiss")
     act()
-
     assert pull.check.conclusion == "success"
 
 
@@ -219,10 +222,9 @@ def test_a_dismissal_waits_for_the_review_that_restores_a_lost_status(act, repo)
     assert (pull.check.conclusion, len(pull.threads)) == ("success", 1)
 
 
-def test_an_outsider_cannot_start_a_review_by_ending_a_draft_in_mid_run(act, repo, model, monkeypatch):
+def test_an_outsider_cannot_start_a_review_by_ending_a_draft_in_mid_run(act, repo, model):
     pull = repo.open_pull(FLAWED, by="stranger", fork=True, draft=True)
-    decide = action.decide_by_rules
-    monkeypatch.setattr(action, "decide_by_rules", lambda *a: [pull.ready("stranger"), decide(*a)][1])
+    repo.github.before("GET", "/permission$", lambda: pull.ready("stranger"))
     act()
 
     assert model.requests == []
@@ -242,16 +244,16 @@ def test_a_label_ends_an_exclusion_and_repeats_no_review(act, repo, model, envir
     assert ([c.conclusion for c in pull.checks], model.requests) == (["skipped", "action_required"], [])
 
 
-def test_the_memo_holds_no_secret_and_stays_within_a_comment(act, repo, environment):
+def test_the_state_holds_no_secret_and_stays_within_a_comment(act, repo, environment):
     environment(LINEPIN_MODEL="none", LINEPIN_GATE_LINES=20_000, LINEPIN_GATE_BYTES="1MB")
     secret = repo.github.auth.personal_token(repo.github.bot_login)
     lines = "".join(f"line {number}\n" for number in range(9000))
     pull = repo.open_pull({"app.py": f'token = "{secret}"\n', "notes.txt": lines})
     act()
 
-    remembered = unpack(status(pull))
-    assert [found.path for found in remembered.history.findings] == ["app.py"]
-    assert secret not in repr(remembered) and len(status(pull)) < 5000
+    state = unpack(status(pull))
+    assert [found.path for found in state.history.findings] == ["app.py"]
+    assert secret not in repr(state) and len(status(pull)) < 5000
 
 
 def test_a_command_that_needs_a_server_says_so(act, repo):
@@ -269,3 +271,80 @@ def test_with_no_check_run_the_job_itself_fails_on_unread_code(act, github, repo
     repo.open_pull(CLEAN, by="stranger", fork=True)
 
     assert "checks: write" in act(expected_status=4).err
+
+
+def test_a_gated_change_can_be_waived_until_the_next_push(act, repo, model, environment):
+    environment(LINEPIN_GATE_FILES=1)
+    pull = repo.open_pull(modules(2))
+    act()
+
+    pull.comment("/review waive generated by our script")
+    act()
+    pull.label("bug")
+    act()
+    assert pull.check.conclusion == "neutral"
+    assert pull.check.title.startswith("Waived by maintainer")
+
+    pull.push(modules(3))
+    act()
+    assert (pull.check.conclusion, model.requests) == ("action_required", [])
+
+
+def test_a_waiver_is_not_taken_for_a_commit_that_no_run_has_shown(act, repo):
+    pull = repo.open_pull(CLEAN, by="stranger", fork=True)
+
+    pull.comment("/review waive trivial")
+    act()
+    assert pull.check.conclusion == "action_required"
+
+    pull.comment("/review waive trivial")
+    act()
+    assert pull.check.conclusion == "neutral"
+
+
+def test_a_skip_label_clears_no_blocking_defect(act, repo):
+    repo.commit({".github/linepin.yml": "fail_on: high\nauto_review: {ignore_labels: [wip]}\n"})
+    pull = repo.open_pull(FLAWED)
+    act()
+
+    pull.label("wip")
+    pull.push(modules(1))
+    act()
+
+    assert pull.check.conclusion == "failure"
+
+
+def test_a_blocking_finding_needs_a_reason_which_the_next_run_still_shows(act, repo):
+    repo.commit(FAIL_ON_HIGH)
+    pull = repo.open_pull(FLAWED)
+    act()
+    pull.reply(pull.threads[0], "/review dismiss")
+    act()
+    assert pull.check.conclusion == "failure"
+
+    pull.reply(pull.threads[0], "/review dismiss it is meant")
+    act()
+    pull.push(modules(1))
+    act()
+
+    assert pull.check.title == "No open defects; 1 dismissed"
+    assert "By `maintainer`: it is meant" in status(pull)
+
+
+def test_the_worst_verdict_on_a_head_stands_until_its_pull_request_closes(act, repo, environment):
+    environment(LINEPIN_GATE_FILES=1)
+    gated = repo.open_pull(modules(2))
+    act()
+    repo.branch("same", gated.head)
+
+    empty = repo.open_pull(head=gated.head, base="same")
+    act()
+    assert empty.check.conclusion == "action_required"
+
+    gated.close()
+    act()
+    assert empty.check.conclusion == "success"
+
+    gated.reopen()
+    act()
+    assert gated.check.conclusion == "action_required"

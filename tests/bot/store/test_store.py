@@ -9,6 +9,7 @@ from bot.store.coordination import ModelSlots
 from bot.store.schema import model_slots, spend
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls, PullState, ReviewRequest
+from handlers.pull.status import Diff, Gated
 from reviewers.findings.finding import Finding
 from reviewers.review.cache import ChunkResult
 
@@ -27,7 +28,7 @@ async def test_concurrent_reservations_never_pass_a_ceiling(store):
 
 async def test_state_and_controls_do_not_overwrite_each_other(store):
     repo = Repo(id=2**40, full_name="a/b", installation=2**40)
-    state = PullState(version=("abc", "main"), request=ReviewRequest("ann", ("caf\udce9.py",)))
+    state = PullState(status=Gated(Diff("abc", "main")), request=ReviewRequest("ann", ("caf\udce9.py",)))
 
     await store.pulls.save_state(repo, 1, state)
     await store.pulls.save_controls(repo, 1, Controls(paused=True))

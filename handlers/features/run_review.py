@@ -1,0 +1,139 @@
+"""Running the engine on a pull request, and storing what it found."""
+
+import logging
+from asyncio import to_thread
+from dataclasses import dataclass, replace
+
+from handlers.features import retry
+from handlers.features.watch import PullSnapshot, ensure_unmoved, watched
+from handlers.posts.check import Check
+from handlers.pull.decide import awaits_verifier, status_after
+from handlers.pull.job import Job
+from handlers.pull.spend import Meter, within_review_ceiling
+from handlers.pull.state import LastReview, ReviewRequest, ReviewSpend
+from handlers.pull.status import Blocked, Skipped
+from handlers.pull.workspace import Workspace
+from reviewers.pipeline import review
+from reviewers.prepare import PreparedReview
+from reviewers.review.report import Estimate, Report
+from reviewers.review.units import DEPTHS
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    job: Job
+    request: ReviewRequest
+    seen: PullSnapshot
+    workspace: Workspace
+    check: Check
+
+    async def review(self, prepared: PreparedReview) -> None:
+        """Review the change, and set the status that follows. Raises `Interrupted`."""
+        job = self.job
+        meter = await self._meter()
+        report = await self._run(prepared, meter)
+        status = status_after(
+            report,
+            self.workspace.diff,
+            checks_only=job.services.checks_only,
+            spent_account=meter.spent_account,
+        )
+        job.set_status(status)
+        if isinstance(status, Blocked) and status.cause == "no_model":
+            await retry.schedule_retry(job)
+        else:
+            await self._retry_if_unfinished(report, meter)
+
+    async def reread_blocking_files(self, prepared: PreparedReview, skipped: Skipped) -> None:
+        """Under a skip rule, read only the files whose findings fail the check, so that a fix is noticed."""
+        job = self.job
+        if job.state.report and not job.trigger.is_timer:
+            job.set_status(skipped)
+            return
+        paths = {finding.reviewed_path for finding in job.state.blocking_findings}
+        files = tuple(
+            replace(file, in_scope=file.path in paths or file.old_path in paths)
+            for file in prepared.change.files
+        )
+        meter = await self._meter()
+        report = await self._run(replace(prepared, change=replace(prepared.change, files=files)), meter)
+        job.set_status(skipped)
+        job.state.request = self.request
+        await self._retry_if_unfinished(report, meter)
+
+    async def _meter(self) -> Meter:
+        """A writer's confirmation lifts the daily ceiling for outsiders."""
+        job = self.job
+        if not job.services.models or self.request.token:
+            return Meter(job)
+        return Meter(job, outsider=not await job.api.is_writer(self.seen.pull.author))
+
+    async def _run(self, prepared: PreparedReview, meter: Meter) -> Report:
+        job = self.job
+        state = job.state
+        request = self.request
+        spend = self._spend()
+
+        def start(estimate: Estimate) -> None:
+            if not spend.estimate or not spend.estimate.ceiling:
+                spend.estimate = estimate
+            self.check.show_soon("in_progress")
+
+        thoroughness = DEPTHS.index(prepared.config.depth) + 1 if job.services.models else 0
+        history = state.history
+        if state.last_review and thoroughness > state.last_review.thoroughness:
+            history = replace(history, seen={})  # to a closer reading, no code is old
+
+        scope = " ".join([describe_diff(self.workspace), *request.paths])
+        recorder = job.recorder(scope, request.by, confirmed_by=request.by if request.token else None)
+        reviewing = review(
+            prepared,
+            within_review_ceiling(job, meter.models()),
+            confirm=request.token,
+            history=history,
+            cache=job.services.store.review_cache(prepared.change.subject, request.fresh_since),
+            recorder=recorder,
+            on_start=start,
+        )
+        report = await watched(job, self.seen, recorder, reviewing)
+        await ensure_unmoved(job, self.seen.pull)
+
+        report = replace(report, usage=spend.usage)
+        await store_report(job, self.workspace, report, recorder.run.id, thoroughness)
+        log.info(
+            "reviewed: %s, %d findings, %d tokens", report.status, len(report.findings), report.usage.tokens
+        )
+        return report
+
+    def _spend(self) -> ReviewSpend:
+        """The review's running total. Job attempts and automatic retries on one diff are one review."""
+        state = self.job.state
+        trigger = self.job.trigger
+        diff = self.workspace.diff
+        if state.spend.diff != diff or not (trigger.is_timer or state.spend.job == trigger.id):
+            state.spend = ReviewSpend(trigger.id, diff)
+        return state.spend
+
+    async def _retry_if_unfinished(self, report: Report, meter: Meter) -> None:
+        job = self.job
+        if report.status == "needs_confirmation":
+            return
+        if report.status != "incomplete" and not awaits_verifier(job.state):
+            return
+        if meter.spent_account:
+            await retry.schedule_timer(job, meter.seconds_until_refill())
+        elif meter.met_outage:
+            await retry.schedule_retry(job)
+        else:  # a model that answers badly costs tokens each time
+            await retry.schedule_retry(job, max_retries=1)
+
+
+def describe_diff(workspace: Workspace) -> str:
+    return f"{workspace.diff.merge_base[:10]}..{workspace.diff.head[:10]}"
+
+
+async def store_report(job: Job, workspace: Workspace, report: Report, run: str, thoroughness: int) -> None:
+    base_blobs = await to_thread(workspace.base.blobs, report.paths_left_to_base)
+    job.state.last_review = LastReview(workspace.diff, run, report, thoroughness, base_blobs)

@@ -1,0 +1,87 @@
+"""`/review waive REASON`: letting one diff pass although code is unread."""
+
+from handlers.features.dismiss import is_a_reason
+from handlers.features.retry import mark_changed
+from handlers.features.run_review import describe_diff, store_report
+from handlers.github.payloads import Pull
+from handlers.posts.publish import publish
+from handlers.pull.job import Job
+from handlers.pull.status import Reviewed, Skipped, Waived
+from handlers.pull.workspace import Workspace, check_rules, open_workspace
+from reviewers.base.errors import InputError
+from reviewers.base.text import shorten
+from reviewers.git.repository import GitError
+from reviewers.pipeline import review
+from reviewers.prepare import PreparedReview
+from reviewers.rules.parse import RulesError
+
+_REASON_CHARACTERS = 500
+_CHANGED = "the diff has changed since the last status. Look at it, then comment again if you still mean it."
+
+
+async def waiver_asked(job: Job) -> None:
+    state = job.state
+    if state.job == job.trigger.id and isinstance(state.status, Waived):  # only the posting failed
+        await publish(job)
+        return
+    pull = await job.api.pull()
+    if objection := await _objection(job, pull):
+        await job.reply(f"Nothing was waived: {objection}")
+        return
+
+    async with open_workspace(job, pull) as workspace:
+        if not await workspace.is_covered_by(state):
+            await mark_changed(job, workspace.diff)
+            await job.reply(f"Nothing was waived: {_CHANGED}")
+        elif isinstance(state.status, Reviewed | Skipped | Waived):
+            await job.reply(f"Nothing was waived: {_why_needless(state.status)}")
+        else:
+            checks_failure = await _run_checks(job, workspace)
+            reason = shorten(" ".join(job.trigger.words.split()), _REASON_CHARACTERS)
+            job.set_status(Waived(workspace.diff, job.trigger.sender, reason, checks_failure))
+            await job.save()
+    await publish(job)
+
+
+async def _objection(job: Job, pull: Pull) -> str | None:
+    """Why this person may not waive now. Intake has seen to it that they can write."""
+    trigger = job.trigger
+    if pull.state != "open":
+        return "the pull request is closed."
+    if trigger.sender == pull.author and not await job.api.is_maintainer(trigger.sender):
+        return "that takes a writer other than the author, or an admin or maintainer."
+    if not is_a_reason(trigger.words):
+        return "put your reason after the command."
+    # A review that was running has followed any push, so the status alone would not show one.
+    if (await job.controls()).closed_as_of > trigger.received_at:
+        return _CHANGED
+    return None
+
+
+def _why_needless(status: Reviewed | Skipped | Waived) -> str:
+    done = "is waived already" if isinstance(status, Waived) else "does not wait for a review"
+    return f"this diff {done}. A waiver clears no finding; `/review dismiss` does."
+
+
+async def _run_checks(job: Job, workspace: Workspace) -> str:
+    """Run the model-free checks, whatever the change's size. Returns why they could not run, if so."""
+    try:
+        prepared = await _prepare(job, workspace)
+    except GitError:
+        raise
+    except InputError as error:
+        return str(error)
+    recorder = job.recorder(f"{describe_diff(workspace)}, waived", job.trigger.sender)
+    report = await review(prepared, None, gate=False, history=job.state.history, recorder=recorder)
+    await store_report(job, workspace, report, recorder.run.id, thoroughness=0)
+    return ""
+
+
+async def _prepare(job: Job, workspace: Workspace) -> PreparedReview:
+    """Under broken rules the checks run on the defaults, and `fail_on` stays as it was last read."""
+    try:
+        prepared = await workspace.prepare()
+    except RulesError:
+        return await workspace.prepare(with_rules=False)
+    job.state.rules = check_rules(prepared)
+    return prepared

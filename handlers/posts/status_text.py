@@ -1,0 +1,229 @@
+"""The words of the status comment. The check's summary repeats them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from handlers.posts import markdown
+from handlers.posts.finding_text import dismissal_note, headline, place
+from handlers.pull.shared_head import HeadVerdict
+from handlers.pull.spend import OUTSIDERS
+from handlers.pull.state import PullState
+from handlers.pull.status import Blocked, Cause, Gated, Skipped, Waived
+from handlers.pull.verdict import verdict_of
+from reviewers.base.text import count, format_tokens_and_cost
+from reviewers.findings.finding import Finding
+from reviewers.review.recording import Recorder
+from reviewers.review.report import Estimate, FileOutcome, Report
+
+# Together these stay below GitHub's 65,535 bytes.
+_DEFECT_BYTES = 24_000
+_LIST_BYTES = 7000  # for each of the five other lists
+_NAMES_BYTES = 5000  # of a list of files
+
+_WAIVE = (
+    "To merge with code unread, a maintainer, or a writer other than the author, "
+    "comments `/review waive REASON`."
+)
+_WAYS_ON: dict[Cause, str] = {
+    "draft": "It is reviewed when it is marked ready, or on `/review`.",
+    "paused": "Pushes are not reviewed. Comment `/review resume` to go on.",
+    "needs_writer": (
+        "This change comes from someone without write permission. "
+        "A maintainer starts its review by commenting `/review`."
+    ),
+    "changed": "Comment `/review` to review it.",
+    "cancelled": "Comment `/review` to go on from where it stopped.",
+    "error": "Comment `/review` to try again.",
+    "incomplete": "Comment `/review` to review the rest.",
+    "daily_ceiling": "The review goes on by itself after midnight UTC.",
+    "no_model": "The operator must set `LINEPIN_MODEL`.",
+}
+
+
+def status_text(state: PullState, shown: HeadVerdict) -> str:
+    """The comment for a state, given the verdict that the check on its head shows."""
+    verdict = verdict_of(state)
+    parts = [f"### Linepin: {markdown.inline(verdict.title)}", _explanation(state)]
+    if shown.verdict != verdict:
+        parts.append(f"The check shows the verdict on #{shown.number}, which has the same head commit.")
+
+    report = state.report
+    if report and report.status != "needs_confirmation":
+        parts += [markdown.inline(report.summary), _findings(state), _files(report), _footer(state, report)]
+    else:
+        parts.append(_findings(state))
+    return markdown.paragraphs(*parts)
+
+
+def progress_text(recorder: Recorder) -> str:
+    usage = recorder.run.usage
+    return (
+        f"### Linepin: reviewing\n\n{recorder.units_done} of {count(recorder.units, 'unit')} done, "
+        f"{format_tokens_and_cost(usage.tokens, usage.cost)} so far. Comment `/review cancel` to stop."
+    )
+
+
+def _explanation(state: PullState) -> str:
+    """Why the status is what it is, and the ways out of it."""
+    status = state.status
+    if state.rules.problem:
+        return f"{markdown.inline(state.rules.problem)}\n\nOnce merged, this would stop every review."
+    if isinstance(status, Gated):
+        return markdown.paragraphs(_gate(state.report), _WAIVE)
+    if isinstance(status, Blocked):
+        return _why_blocked(status, state.report)
+    if isinstance(status, Skipped) and state.blocking_findings:
+        return f"The rule `auto_review.{status.rule}` skips this pull request, but clears no finding."
+    if isinstance(status, Skipped):
+        return "Comment `/review` to review it anyway."
+    if isinstance(status, Waived):
+        return markdown.paragraphs(_waiver(status), _gate(state.report))
+    return ""
+
+
+def _gate(report: Report | None) -> str:
+    if not report or report.status != "needs_confirmation":
+        return ""
+    estimate = report.estimate
+    size = estimate.size
+    cost = "No model is set, so the estimate and the ceiling are 0 tokens ($0)."
+    if estimate.ceiling:
+        cost = (
+            f"The estimate is {format_tokens_and_cost(estimate.estimated_tokens, estimate.estimated_cost)}, "
+            f"and the review stops at a ceiling of {count(estimate.ceiling, 'token')}."
+        )
+    return markdown.paragraphs(
+        f"There is more to read than the gate allows: {', '.join(estimate.exceeded)}.",
+        f"Still to review: {count(size.files, 'file')}, {count(size.lines, 'changed line')}, "
+        f"{size.bytes / 1024:,.0f} KiB, {count(size.commits, 'commit')}. {cost}",
+        "To go ahead, someone with write permission comments:",
+        _confirm_command(estimate),
+        "Or review a part with `/review PATH...`.",
+    )
+
+
+def _why_blocked(status: Blocked, report: Report | None) -> str:
+    if status.cause not in _WAYS_ON:
+        return ""
+    error = markdown.inline(status.detail) if status.cause == "error" else ""
+    way_on = _WAYS_ON[status.cause]
+    if status.cause == "daily_ceiling":
+        if status.detail == OUTSIDERS and report:
+            way_on += f" A maintainer can start it now:\n\n{_confirm_command(report.estimate)}"
+    elif status.will_retry:
+        way_on = f"Linepin will try again by itself. {way_on}"
+    return markdown.paragraphs(error, way_on, "" if status.cause == "draft" else _WAIVE)
+
+
+def _confirm_command(estimate: Estimate) -> str:
+    return markdown.fenced(f"/review confirm {estimate.token}", "")
+
+
+def _waiver(status: Waived) -> str:
+    checks = "The model-free checks ran."
+    if status.checks_failure:
+        checks = f"Not even the model-free checks could run: {markdown.inline(status.checks_failure)}."
+    return markdown.paragraphs(
+        f"{markdown.code(status.by)} waived the review of {status.diff.head[:7]}: "
+        f"{markdown.inline(status.reason)}",
+        f"{checks} The waiver clears no finding, and a push ends it.",
+    )
+
+
+def _findings(state: PullState) -> str:
+    with_thread = []
+    without_thread = []
+    optional = []
+    for finding in state.open_findings:
+        if finding.id in state.posted.threads:
+            with_thread.append(finding)
+        elif finding.is_defect or state.rules.blocks(finding):
+            without_thread.append(finding)
+        else:
+            optional.append(finding)
+
+    parts = [markdown.bullets([_in_brief(finding) for finding in with_thread], _LIST_BYTES)]
+    if without_thread:
+        parts += [
+            "**Defects without an inline comment**",
+            _explained(without_thread, _DEFECT_BYTES, with_ids=True),
+            "To dismiss one, comment `/review dismiss ID REASON`.",
+        ]
+    if optional:
+        summary = count(len(optional), "optional remark")
+        parts.append(markdown.folded(summary, _explained(optional, _LIST_BYTES, with_ids=False)))
+    if dismissed := state.dismissed_findings:
+        rows = [f"{_in_brief(finding)} — {dismissal_note(finding)}" for finding in dismissed]
+        parts += ["**Dismissed**", markdown.bullets(rows, _LIST_BYTES)]
+    return markdown.paragraphs(*parts)
+
+
+def _explained(findings: Sequence[Finding], limit_bytes: int, *, with_ids: bool) -> str:
+    """List findings. Naming them all comes first; the room that is left explains the most severe."""
+
+    def row(finding: Finding, explanation: str = "") -> str:
+        short_id = f" (id `{finding.short_id}`)" if with_ids else ""
+        return f"{_in_brief(finding)}{explanation}{short_id}"
+
+    rows = [row(finding) for finding in findings]
+    room = limit_bytes - sum(map(markdown.bullet_bytes, rows))
+    for index, finding in enumerate(findings):
+        explanation = _body_and_rule(finding)
+        room -= len(explanation.encode())
+        if room < 0:
+            break
+        rows[index] = row(finding, explanation)
+    return markdown.bullets(rows, limit_bytes)
+
+
+def _in_brief(finding: Finding) -> str:
+    return f"{place(finding)} {headline(finding)}"
+
+
+def _body_and_rule(finding: Finding) -> str:
+    text = markdown.inline(finding.body)
+    if finding.rule:
+        text += f" Rule: {markdown.path(finding.rule)}"
+    return f" — {text}" if text else ""
+
+
+def _files(report: Report) -> str:
+    parts = []
+    if unread := report.files_with_outcome("not_reviewed", "excluded"):
+        parts += ["**Not reviewed**", _by_reason(unread)]
+    if skipped := report.files_with_outcome("skipped"):
+        parts.append(markdown.folded(f"{count(len(skipped), 'file')} skipped", _by_reason(skipped)))
+    return markdown.paragraphs(*parts)
+
+
+def _by_reason(files: Sequence[FileOutcome]) -> str:
+    paths_by_reason = defaultdict(list)
+    for file in files:
+        paths_by_reason[file.reason].append(markdown.path(file.path))
+    share = _NAMES_BYTES // max(len(paths_by_reason), 3)  # no reason's names may crowd out another reason
+    rows = [
+        f"{markdown.inline(reason)}: {', '.join(markdown.first_that_fit(paths, share))}"
+        for reason, paths in paths_by_reason.items()
+    ]
+    return markdown.bullets(rows, _LIST_BYTES)
+
+
+def _footer(state: PullState, report: Report) -> str:
+    had_model = not report.files_with_outcome("checked") and report.status != "checks_only"
+    read = len(report.files_with_outcome("reviewed", "checked"))
+    verb = "reviewed" if had_model else "checked"
+    facts = [f"{state.head[:7]}: {read:,} of {count(len(report.files), 'file')} {verb}"]
+
+    closed = Counter(f.state for f in report.history.findings if f.is_defect and f.state != "open")
+    facts += [f"{number} {name}" for name, number in closed.items()]
+
+    if had_model:
+        usage = report.usage
+        estimate = state.spend.estimate or report.estimate
+        cost = format_tokens_and_cost(usage.tokens, usage.cost)
+        estimated = format_tokens_and_cost(estimate.estimated_tokens, estimate.estimated_cost)
+        facts.append(f"cost {cost}, estimated {estimated}")
+        facts += map(markdown.code, usage.models)
+    else:
+        facts.append("no model read this code; only the model-free checks ran, at no cost")
+    return f"<sub>{' · '.join(facts)}</sub>"

@@ -1,0 +1,88 @@
+"""Pull requests with the same head commit. GitHub attaches a check to the commit, so they share one.
+
+The worst of their verdicts stands. Anybody can open a copy of somebody else's commit against another
+base, though, so a stranger's copy has no say.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from handlers.github.payloads import Pull
+from handlers.github.pull_api import PullApi
+from handlers.pull.job import Job
+from handlers.pull.state import PullState
+from handlers.pull.status import Unreviewed
+from handlers.pull.verdict import Verdict, verdict_of
+
+
+@dataclass(frozen=True)
+class HeadVerdict:
+    number: int  # the pull request whose verdict it is
+    verdict: Verdict
+    is_shared: bool = False  # whether another pull request has this head
+
+
+@dataclass(frozen=True)
+class _Claim:
+    pull: Pull
+    state: PullState = field(repr=False)
+    by_writer: bool
+
+    @property
+    def is_authors_branch(self) -> bool:
+        """Whether the author can push to the branch. Anybody can open a pull request from anybody's."""
+        owner = self.pull.head.repo.owner if self.pull.head.repo else None
+        return self.by_writer or (owner is not None and owner.login == self.pull.author)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.state.report is not None and not self.state.report.files
+
+
+async def verdict_for_head(job: Job, sha: str, own: PullState | None) -> HeadVerdict | None:
+    """The verdict that the check on a commit must show. `own` is None if the job's pull request left it."""
+    others = await _other_claims(job, sha)
+    if not others:
+        return HeadVerdict(job.number, verdict_of(own)) if own else None
+    claims = [await _claim(job.api, own), *others] if own else others
+    worst = min(_with_a_say(claims), key=lambda claim: verdict_of(claim.state).worst_first)
+    return HeadVerdict(worst.pull.number, verdict_of(worst.state), is_shared=True)
+
+
+async def speaks_for_head(job: Job) -> bool:
+    """Whether the job's pull request has a say in the check on its head."""
+    others = await _other_claims(job, job.state.head)
+    if not others:
+        return True
+    own = await _claim(job.api, job.state)
+    return any(claim is own for claim in _with_a_say([own, *others]))
+
+
+def _with_a_say(claims: Sequence[_Claim]) -> list[_Claim]:
+    """Writers' pull requests, and those of whoever brought the commit first. A draft cannot be merged."""
+    ready = [claim for claim in claims if not claim.pull.draft] or claims
+    original = min(ready, key=_originality)
+    return [claim for claim in ready if claim.by_writer or claim.pull.author == original.pull.author]
+
+
+def _originality(claim: _Claim) -> tuple[bool, bool, float, int]:
+    return claim.is_empty, not claim.is_authors_branch, claim.state.head_since, claim.pull.number
+
+
+async def _other_claims(job: Job, sha: str) -> list[_Claim]:
+    claims = []
+    for number in await job.services.states.numbers_with_head(job.api, sha):
+        if number == job.number:
+            continue
+        api = PullApi(job.api.identity, job.repo, number)
+        claim = await _claim(api, await job.services.states.load(api))
+        if claim.pull.state == "open" and claim.pull.head.sha == claim.state.head == sha:
+            claims.append(claim)
+    return claims
+
+
+async def _claim(api: PullApi, state: PullState) -> _Claim:
+    pull = await api.pull()
+    if state.diff and state.diff.base != pull.base.ref:  # retargeted, and its own job has yet to run
+        state = replace(state, status=Unreviewed(state.diff))
+    return _Claim(pull, state, await api.is_writer(pull.author))

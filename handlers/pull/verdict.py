@@ -1,0 +1,118 @@
+"""What the check says of a pull request. Nothing else chooses a conclusion or a title."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from handlers.pull.state import PullState
+from handlers.pull.status import Blocked, Cause, Gated, Reviewed, Skipped, Waived
+from reviewers.base.text import count
+from reviewers.change.load import IGNORED
+
+Conclusion = Literal["failure", "action_required", "neutral", "success", "skipped"]
+_WORST_FIRST: tuple[Conclusion, ...] = ("failure", "action_required", "neutral", "success", "skipped")
+
+DAILY_CEILING_OWNERS = {
+    "server": "this server",
+    "installation": "this installation",
+    "repository": "this repository",
+    "outsiders": "authors without write access",
+}
+_FIXED_TITLES: dict[Cause, str] = {
+    "draft": "Not reviewed: the pull request is a draft",
+    "paused": "Paused",
+    "needs_writer": "Not reviewed: awaiting a maintainer",
+    "changed": "Not reviewed: the diff has changed",
+    "cancelled": "Cancelled",
+    "closed": "Cancelled: the pull request was closed",
+    "superseded": "Not reviewed: the pull request has moved on",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    conclusion: Conclusion
+    title: str
+
+    @property
+    def passes(self) -> bool:
+        """Whether it satisfies a required check."""
+        return self.conclusion in ("neutral", "success", "skipped")
+
+    @property
+    def worst_first(self) -> int:
+        """A sort key."""
+        return _WORST_FIRST.index(self.conclusion)
+
+
+def verdict_of(state: PullState) -> Verdict:
+    """Turn the status, the findings and the rules into a conclusion and a title.
+
+    Only `Reviewed`, `Skipped` and `Waived` can pass, and none of them over an open finding at `fail_on`.
+    """
+    status = state.status
+    if state.rules.problem:
+        return Verdict("failure", f"Invalid rules: {state.rules.problem}")
+    if isinstance(status, Gated):
+        return Verdict("action_required", "Not reviewed: a large change, awaiting confirmation")
+    if isinstance(status, Blocked):
+        return Verdict("action_required", _blocked_title(status, state))
+    if not isinstance(status, Reviewed | Skipped | Waived):
+        return Verdict("action_required", "Not reviewed yet")
+
+    if blocking := state.blocking_findings:
+        conclusion: Conclusion = "failure"
+        title = f"{count(len(blocking), 'open finding')}; this repository fails on {state.rules.fail_on}"
+    else:
+        conclusion, title = _passing(status, state)
+    return Verdict(conclusion, "; ".join([title, *_left_out(state)]))
+
+
+def _passing(status: Reviewed | Skipped | Waived, state: PullState) -> tuple[Conclusion, str]:
+    has_defects = any(finding.is_defect for finding in state.open_findings)
+    if isinstance(status, Skipped):
+        title = f"Skipped by the rule auto_review.{status.rule}"
+        return "skipped", f"{title}; {_open_defects(state)}" if has_defects else title
+    if isinstance(status, Waived):
+        return "neutral", f"Waived by {status.by}, with code unread: {_open_defects(state)}"
+    if status.checks_only:
+        return "neutral", f"Model-free checks only: {_open_defects(state)}"
+    if has_defects:
+        return "neutral", _open_defects(state)
+    if state.dismissed_findings:
+        return "success", "No open defects"
+
+    files = state.report.files if state.report else ()
+    if any(file.outcome == "reviewed" for file in files):
+        return "success", "No defects found"
+    if any(file.reason == IGNORED for file in files):
+        return "skipped", "Skipped by the rule ignore"
+    return "success", "No code to review"
+
+
+def _blocked_title(status: Blocked, state: PullState) -> str:
+    match status.cause:
+        case "error":
+            return f"Not reviewed: {status.detail}"
+        case "daily_ceiling":
+            return f"Waiting: today's token ceiling for {DAILY_CEILING_OWNERS[status.detail]} is spent"
+        case "no_model":
+            return f"No model is set, so only model-free checks ran: {_open_defects(state)}"
+        case "incomplete":
+            unread = state.report.files_with_outcome("not_reviewed", "excluded") if state.report else []
+            return f"Incomplete: {count(len(unread), 'file')} not reviewed, {_open_defects(state)}"
+    return _FIXED_TITLES[status.cause]
+
+
+def _open_defects(state: PullState) -> str:
+    defects = [finding for finding in state.open_findings if finding.is_defect]
+    return count(len(defects), "open defect")
+
+
+def _left_out(state: PullState) -> list[str]:
+    """What a title must own up to: dismissals, and files that nobody read."""
+    facts = []
+    if dismissed := state.dismissed_findings:
+        facts.append(f"{len(dismissed):,} dismissed")
+    if state.report and (skipped := state.report.files_with_outcome("skipped")):
+        facts.append(f"{count(len(skipped), 'file')} skipped")
+    return facts

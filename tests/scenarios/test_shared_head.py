@@ -1,0 +1,98 @@
+"""Pull requests with the same head commit share one check."""
+
+import pytest
+
+from tests.process import wait_for
+from tests.scenarios.support import BUG, CLEAN, FAIL_ON_HIGH, modules, say, status, token_in, verdict
+
+GATED = "Not reviewed: a large change, awaiting confirmation"
+
+
+def empty_twin(world, pull, **options):
+    """A second pull request with this one's head, against a base that has it already."""
+    pull.repo.branch("same", pull.head)
+    twin = pull.repo.open_pull(head=pull.head, base="same", **options)
+    world.settle()
+    return twin
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("author", "author"), ("author", "stranger"), ("stranger", "stranger"), ("stranger", "author")],
+)
+def test_an_empty_twin_does_not_turn_a_gated_pull_request_green(world, first, second):
+    gated = world.open_pull(modules(41), by=first, fork=True)
+
+    twin = empty_twin(world, gated, by=second, fork=True)
+
+    assert verdict(gated) == ("action_required", f"#1: {GATED}")
+    assert "The check shows the verdict on #1" in status(twin)
+
+
+def test_an_empty_twin_that_came_first_has_no_claim_to_the_commit(world, repo):
+    repo.branch("same")
+    head = repo.commit(modules(41), branch="same")
+    repo.open_pull(head=head, base="same", by="accomplice", fork=True)
+    world.settle()
+
+    gated = repo.open_pull(head=head, by="stranger", fork=True)
+    world.settle()
+
+    assert verdict(gated) == ("action_required", GATED)
+
+
+@pytest.mark.parametrize("ending", ["confirm", "close", "push", "draft"])
+def test_the_worse_verdict_ends_with_its_cause(world, ending):
+    gated = world.open_pull(modules(41))
+    twin = empty_twin(world, gated)
+
+    if ending == "confirm":
+        say(world, gated, f"/review confirm {token_in(status(gated))}")
+    elif ending == "close":
+        gated.close()
+    elif ending == "push":
+        gated.push(modules(42))
+    else:
+        gated.to_draft()
+    world.settle()
+
+    assert twin.check.conclusion == "success"
+
+
+def test_a_twin_does_not_pass_a_commit_while_it_is_being_read(world, repo):
+    world.model.script = world.model.hang
+    repo.commit(FAIL_ON_HIGH)
+    pull = repo.open_pull({"a.py": BUG})
+    wait_for(lambda: world.model.requests)
+    repo.branch("same", pull.head)
+    twin = repo.open_pull(head=pull.head, base="same")
+    wait_for(lambda: twin.bot_comments and pull.check.conclusion)
+    assert pull.check.conclusion == "action_required"
+
+    world.model.released.set()
+    world.settle()
+
+    assert pull.check.conclusion == "failure"
+
+
+@pytest.mark.parametrize("author", ["author", "contributor"])
+@pytest.mark.parametrize("copied_from", ["a fork", "the author's branch"])
+def test_a_strangers_copy_blocks_nobody(world, repo, author, copied_from):
+    repo.branch("old")
+    repo.commit(modules(41))
+    is_fork = author == "contributor"
+    pull = repo.open_pull(CLEAN, by=author, fork=is_fork)
+    world.settle()
+
+    if copied_from == "a fork":
+        copy = repo.open_pull(head=pull.head, base="old", by="stranger", fork=True)
+    else:
+        owner = author if is_fork else False
+        copy = repo.open_pull(head=pull.head, branch=pull.branch, base="old", by="stranger", fork=owner)
+    world.settle()
+
+    assert verdict(pull) == ("success", "#1: No defects found")
+    assert GATED in status(copy)
+    [queued] = repo.enqueue_merge(copy)
+    world.settle()
+    assert repo.checks(queued)[-1].conclusion == "action_required"

@@ -1,0 +1,188 @@
+"""A passing check speaks only for the diff that was read, or for the rule that still applies."""
+
+import pytest
+
+from tests.process import wait_for
+from tests.scenarios.support import (
+    BUG,
+    CLEAN,
+    FAIL_ON_HIGH,
+    FLAWED,
+    RULES,
+    newly_reviewed,
+    ring_timers,
+    say,
+    status,
+    verdict,
+)
+
+SKIP_WIP = {RULES: "fail_on: high\nauto_review: {ignore_labels: [wip]}\n"}
+FAILS = ("failure", "1 open finding; this repository fails on high")
+
+
+@pytest.fixture
+def on_flawed_base(world):
+    """A green pull request whose base has a defect, one commit after the branch `before`."""
+    repo = world.github.create_repo(FAIL_ON_HIGH)
+    repo.branch("before")
+    repo.commit({"old.py": BUG})
+    pull = repo.open_pull(CLEAN)
+    world.settle()
+    assert verdict(pull) == ("success", "No defects found")
+    return pull
+
+
+@pytest.mark.parametrize(("leave", "come_back"), [("to_draft", "ready"), ("close", "reopen")])
+def test_a_skip_ends_with_a_label_that_was_removed_meanwhile(world, leave, come_back):
+    pull = world.open_pull(FLAWED, SKIP_WIP, labels=["wip"])
+    assert pull.check.conclusion == "skipped"
+
+    for act in (getattr(pull, leave), lambda: pull.unlabel("wip"), getattr(pull, come_back)):
+        act()
+        world.settle()
+
+    assert verdict(pull) == FAILS
+
+
+def test_a_merge_queue_does_not_trust_a_skip_whose_label_is_gone(world):
+    pull = world.open_pull(FLAWED, SKIP_WIP, labels=["wip"])
+    with world.github.holding():
+        pull.unlabel("wip")
+
+    [queued] = pull.repo.enqueue_merge(pull)
+    world.settle()
+
+    assert pull.repo.checks(queued)[-1].conclusion == "action_required"
+    assert verdict(pull) == FAILS
+
+
+def test_a_skip_ends_with_its_rule(world):
+    pull = world.open_pull(FLAWED, SKIP_WIP, labels=["wip"])
+
+    pull.repo.commit(FAIL_ON_HIGH)
+    world.settle()
+
+    assert verdict(pull) == FAILS
+
+
+def test_a_skip_label_clears_no_blocking_defect_but_its_fix_is_noticed(world):
+    pull = world.open_pull(FLAWED, SKIP_WIP)
+    newly_reviewed(world)
+
+    pull.label("wip")
+    pull.push({"other.py": "a = 1\n"})
+    assert newly_reviewed(world) == []
+    assert verdict(pull) == FAILS
+
+    pull.push(CLEAN)
+    assert newly_reviewed(world) == ["app.py"]
+    assert verdict(pull) == ("skipped", "Skipped by the rule auto_review.ignore_labels")
+
+
+def test_a_failure_ends_when_the_base_lowers_the_bar(world):
+    pull = world.open_pull(FLAWED, FAIL_ON_HIGH)
+    newly_reviewed(world)
+
+    pull.repo.commit({RULES: "fail_on: critical\n"})
+
+    assert newly_reviewed(world) == []
+    assert verdict(pull) == ("neutral", "1 open defect")
+
+
+def test_a_retarget_whose_first_read_fails_is_not_green(world, on_flawed_base):
+    pull = on_flawed_base
+    world.github.fail("GET", f"{pull.repo.full_name}/pulls/1$", 404)
+
+    pull.retarget("before")
+    world.settle()
+    assert pull.check.conclusion == "action_required"
+
+    ring_timers(world, pull.repo)
+    assert verdict(pull) == FAILS
+
+
+def test_a_rewound_base_is_reviewed_again(world, on_flawed_base):
+    pull = on_flawed_base
+
+    pull.repo.reset_branch("main", pull.repo.sha("before"))
+    world.settle()
+
+    assert verdict(pull) == FAILS
+
+
+@pytest.mark.parametrize("notice", ["label", "queue", "reopen"])
+def test_a_rewind_that_github_did_not_announce_is_noticed_at_the_next_event(world, on_flawed_base, notice):
+    pull = on_flawed_base
+    with world.github.holding():
+        pull.repo.reset_branch("main", pull.repo.sha("before"))
+
+    if notice == "queue":
+        [queued] = pull.repo.enqueue_merge(pull)
+        world.settle()
+        assert pull.repo.checks(queued)[-1].conclusion == "action_required"
+    elif notice == "label":
+        pull.label("bug")
+    else:
+        pull.close()
+        pull.reopen()
+    world.settle()
+
+    assert verdict(pull) == FAILS
+
+
+def test_an_ordinary_push_to_the_base_costs_nothing_and_posts_nothing(world, on_flawed_base):
+    pull = on_flawed_base
+    newly_reviewed(world)
+    checks = len(pull.checks)
+
+    pull.repo.commit({"more.py": "a = 1\n"})
+
+    assert newly_reviewed(world) == []
+    assert len(pull.checks) == checks
+
+
+def test_a_force_push_back_to_a_reviewed_commit_shows_its_verdict_again(world):
+    pull = world.open_pull(CLEAN)
+    reviewed = pull.head
+    world.model.script = world.model.hang
+    pull.push({"more.py": "a = 1\n"})
+    wait_for(lambda: "Linepin: reviewing" in status(pull))
+
+    pull.push_commit(reviewed)
+    world.settle()
+
+    assert "### Linepin: No defects found" in status(pull)
+    assert verdict(pull) == ("success", "No defects found")
+    assert all(check.conclusion for check in pull.checks)
+
+
+def test_a_stacked_pull_request_does_not_inherit_what_its_parent_merged(world):
+    parent = world.open_pull({"a.py": BUG}, FAIL_ON_HIGH)
+    child = parent.repo.open_pull(CLEAN, base=parent.branch)
+    parent.reply(parent.threads[0], "/review dismiss meant")
+    world.settle()
+
+    parent.merge("squash")
+    world.settle()
+    assert (child.check.conclusion, child.threads) == ("success", [])
+
+    child.repo.commit({"a.py": None})  # the base takes it back, so merging the child would restore it
+    world.settle()
+    assert verdict(child) == FAILS
+
+
+def test_a_finding_that_leaves_the_diff_unchanged_is_not_called_fixed(world):
+    parent = world.open_pull({"a.py": BUG}, FAIL_ON_HIGH)
+    child = parent.repo.open_pull(CLEAN, head=parent.head)
+    world.settle()
+    [thread] = child.threads
+
+    child.retarget(parent.branch)
+    world.settle()
+    assert child.check.conclusion == "success"
+    assert "Not from this pull request" in thread.body
+    assert "fixed" not in status(child).lower()
+
+    child.retarget("main")
+    say(world, child, "/review")
+    assert (verdict(child), child.threads) == (FAILS, [thread])

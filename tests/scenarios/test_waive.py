@@ -1,0 +1,131 @@
+"""`/review waive`: one diff passes although code is unread."""
+
+import pytest
+
+from tests.fakes.model import Raw
+from tests.process import wait_for
+from tests.scenarios.support import (
+    CLEAN,
+    CONFLICTED,
+    FAIL_ON_HIGH,
+    FLAWED,
+    RULES,
+    modules,
+    replies,
+    reply_to,
+    ring_timers,
+    say,
+    status,
+    token_in,
+    verdict,
+)
+
+WAIVED = ("neutral", "Waived by maintainer, with code unread: 0 open defects")
+
+
+def test_a_waiver_passes_a_gated_change_until_the_next_push(world):
+    pull = world.open_pull(modules(41))
+    waived = pull.head
+
+    say(world, pull, "/review waive made by our script")
+    pull.label("bug")
+    [queued] = pull.repo.enqueue_merge(pull)
+    world.settle()
+    assert verdict(pull) == WAIVED
+    assert pull.repo.checks(queued)[-1].conclusion == "neutral"
+    assert "made by our script" in status(pull)
+
+    for push in (lambda: pull.push(CLEAN), lambda: pull.push_commit(waived)):
+        push()
+        world.settle()
+        assert pull.check.conclusion == "action_required"
+    assert world.model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("author", "by", "is_allowed"),
+    [
+        ("author", "author", False),
+        ("author", "stranger", False),
+        ("author", "colleague", True),
+        ("keeper", "keeper", True),
+        ("maintainer", "maintainer", True),
+    ],
+)
+def test_it_takes_another_writer_or_an_admin_or_maintainer(world, repo, author, by, is_allowed):
+    repo.roles |= {"colleague": "write", "keeper": "maintain"}
+    pull = repo.open_pull(modules(41), by=author)
+
+    say(world, pull, "/review waive urgent", by=by)
+
+    assert pull.check.conclusion == ("neutral" if is_allowed else "action_required")
+
+
+def test_it_needs_a_reason_and_something_to_waive(world):
+    pull = world.open_pull(FLAWED, FAIL_ON_HIGH)
+
+    assert "put your reason" in reply_to(world, pull, "/review waive")
+    assert "clears no finding" in reply_to(world, pull, "/review waive urgent")
+    assert pull.check.conclusion == "failure"
+
+
+def test_the_checks_still_run_on_a_gated_change(world):
+    pull = world.open_pull(modules(41) | CONFLICTED, FAIL_ON_HIGH)
+
+    say(world, pull, "/review waive urgent")
+
+    assert pull.check.conclusion == "failure"
+    assert [thread.path for thread in pull.threads] == ["notes.txt"]
+
+
+def test_it_clears_no_defect_even_if_the_line_was_edited(world):
+    pull = world.open_pull(FLAWED, FAIL_ON_HIGH)
+    pull.push(modules(41) | {"app.py": FLAWED["app.py"].replace("* 2", "* 3")})
+
+    say(world, pull, "/review waive urgent")
+
+    assert pull.check.conclusion == "failure"
+
+
+def test_a_push_that_overtakes_the_waiver_is_not_waived(world, repo):
+    world.model.script = world.model.hang
+    pull = repo.open_pull(CLEAN)
+    wait_for(lambda: world.model.requests)
+
+    pull.comment("/review waive only a rename")
+    pull.push(modules(42))
+    world.settle()
+
+    assert pull.check.conclusion == "action_required"
+    assert "the diff has changed" in replies(pull)[-1]
+
+
+def test_a_waiver_is_the_way_out_of_an_outage_and_ends_its_retries(world):
+    world.model.script = lambda request: Raw({"error": {"message": "no"}}, 401)
+    pull = world.open_pull(CLEAN)
+    assert "`/review waive REASON`" in status(pull)
+
+    say(world, pull, "/review waive the provider is down")
+    world.model.reset()
+    ring_timers(world, pull.repo)
+
+    assert (verdict(pull), world.model.requests) == (WAIVED, [])
+
+
+def test_a_waiver_is_the_way_out_of_broken_rules_on_the_base(world):
+    pull = world.open_pull(CONFLICTED, {RULES: "fail_on: sometimes\n"})
+
+    say(world, pull, "/review waive the rules are being fixed")
+
+    assert verdict(pull) == ("neutral", "Waived by maintainer, with code unread: 1 open defect")
+
+
+def test_a_waived_change_can_still_be_reviewed(world):
+    pull = world.open_pull(modules(41))
+    say(world, pull, "/review waive urgent")
+
+    say(world, pull, "/review")
+    assert verdict(pull) == WAIVED
+
+    say(world, pull, f"/review confirm {token_in(status(pull))}")
+    assert verdict(pull) == ("success", "No defects found")
