@@ -1,8 +1,8 @@
 """Bringing a pull request's status up to date, which may take a review.
 
 trigger → read the pull request → fetch → decide → review → store → publish
-                  ▲                                   │ a push
-                  └───────────────────────────────────┘
+                  ▲                                  │ a push
+                  └──────────────────────────────────┘
 """
 
 import logging
@@ -127,7 +127,10 @@ class _Update:
         if is_new:
             await self._start_afresh(Diff(*pull.version))
         await leave_other_heads(self._job)
-        if (is_new or self._job.trigger.command) and not pull.draft and not self.request.paths:
+
+        has_stale_check = is_new and state.posted.head == pull.head.sha
+        expects_review = (is_new or self._job.trigger.command) and not pull.draft and not self.request.paths
+        if has_stale_check or expects_review:
             check.show_soon("queued")
 
     async def _start_afresh(self, diff: Diff) -> None:
