@@ -1,8 +1,38 @@
 """Text as the engine measures, splits and shows it."""
 
+import codecs
 from collections.abc import Sequence
 
 CHARACTERS_PER_TOKEN = 4
+_FIRST_LINE_BYTES = 4000
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_WIDE_ENCODINGS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def encoding_of(content: bytes) -> str:
+    """The encoding that a byte order mark names, or else UTF-8.
+
+    A mark with no NUL after it is ignored: a script that a shell can run would pass for Chinese.
+    """
+    for mark, encoding in _WIDE_ENCODINGS.items():
+        if content.startswith(mark) and b"\0" in content[:_FIRST_LINE_BYTES]:
+            return encoding
+    return "utf-8"
+
+
+def decode(content: bytes) -> str:
+    """A file's text. Its byte order mark stays, as U+FEFF."""
+    return content.decode(encoding_of(content), "replace")
+
+
+def to_utf8(content: bytes) -> bytes:
+    """Convert UTF-16 or UTF-32 for a reader of bytes. All other content stays as it is."""
+    return content if encoding_of(content) == "utf-8" else decode(content).encode()
 
 
 def estimate_tokens(text: str) -> int:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 
+from reviewers.base.filetypes import holds_credentials
 from reviewers.base.secrets import mask
 from reviewers.base.text import printable, remove_whitespace, shorten
 from reviewers.change.change import Change
@@ -29,13 +30,21 @@ _MATCH_KEYS: tuple[_MatchKey, ...] = (
 
 
 def report_introduced(
-    change: Change, check: str, *, wants: Callable[[FileVersion], bool], scan: Scan
+    change: Change,
+    check: str,
+    *,
+    wants: Callable[[FileVersion], bool],
+    scan: Scan,
+    files: Iterable[FileDiff] | None = None,
 ) -> Iterator[CheckResult]:
     """Scan the changed files that the check wants, and report each new problem on a changed line.
 
-    Old versions are scanned only where there is a problem to compare.
+    Old versions are scanned only where there is a problem to compare. `files` are by default the
+    reviewable ones but for key and env files, whose values a parser's message might quote.
     """
-    new_versions = (FileVersion(change.head, file.path, file.path) for file in change.reviewable)
+    if files is None:
+        files = (file for file in change.reviewable if not holds_credentials(file.path))
+    new_versions = (FileVersion(change.head, file.path, file.path) for file in files)
     after, not_scanned = _run_scan(scan, wants, new_versions)
     yield from not_scanned
     if not after:

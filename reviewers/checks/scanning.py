@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from reviewers.base.filetypes import is_test
+from reviewers.base.filetypes import is_binary, is_test
 from reviewers.base.text import remove_whitespace, split_lines
+from reviewers.change.change import Change
+from reviewers.change.exemptions import UNREAD_TEXT
 from reviewers.checks.results import Hint, Unchecked
 from reviewers.findings.finding import Severity
+from reviewers.git.diff import FileDiff
 from reviewers.git.snapshot import Snapshot
 
 ANY_LINE = ""  # as a problem's `cause_pattern`: any changed line may have caused it
@@ -35,7 +38,7 @@ class FileVersion:
     @cached_property
     def text(self) -> str:
         """The content with its secrets unmasked: for parsing, never for showing."""
-        return (self.snapshot.raw(self.stored_path) or b"").decode("utf-8-sig", "replace")
+        return self.snapshot.text(self.stored_path).removeprefix("\ufeff")
 
     @cached_property
     def lines(self) -> list[str]:
@@ -60,7 +63,7 @@ class FileVersion:
         if len(self.text) > _MAX_PARSED_CHARACTERS:
             return f"it is larger than {_MAX_PARSED_CHARACTERS // 1_000_000} MB"
         if "\0" in self.text:
-            return "it is not UTF-8 text"
+            return "it holds a NUL"
         return None
 
 
@@ -87,6 +90,12 @@ class Problem:
 
 ScanResult = Problem | Hint | Unchecked
 Scan = Callable[[Sequence[FileVersion]], Iterable[ScanResult]]
+
+
+def skipped_text_files(change: Change) -> list[FileDiff]:
+    """The files that no model reads though they have text. Secrets and conflicts matter in those too."""
+    files = (file for file in change.files if file.in_scope and file.skipped in UNREAD_TEXT)
+    return [file for file in files if not is_binary(file.path, change.head.raw(file.path) or b"")]
 
 
 def unreadable_hint(source: FileVersion, reader: str, why: str) -> Hint:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from reviewers.base.filetypes import is_prose, is_test
 from reviewers.base.secrets import Secret, find_secrets
 from reviewers.change.change import Change
-from reviewers.change.load import CREDENTIALS, IGNORED
+from reviewers.change.exemptions import VENDORED
 from reviewers.checks.results import make_finding
-from reviewers.checks.scanning import FileVersion
+from reviewers.checks.scanning import FileVersion, skipped_text_files
 from reviewers.findings.finding import Finding, Severity
 
 # These kinds are known by where they stand or by an open format, not by a provider's prefix.
@@ -30,15 +30,14 @@ _ADVICE = (
 
 
 def check_secrets(change: Change) -> Iterator[Finding]:
-    """Report each new secret, even in a credentials file or an ignored one, which no model reads."""
-    for file in change.files:
-        if not file.in_scope or file.skipped not in (None, CREDENTIALS, IGNORED):
-            continue
+    """Report each new secret, even in a file that no model reads."""
+    for file in (*change.reviewable, *skipped_text_files(change)):
         before = FileVersion(change.base, file.old_path, file.path)
         after = FileVersion(change.head, file.path, file.path)
         for secret in _added_secrets(before, after):
             if severity := _severity(secret, after):
-                yield _finding(change, file.path, secret, severity)
+                # A dependency's secret is already public, and not the author's to revoke or remove.
+                yield _finding(change, file.path, secret, "low" if file.skipped == VENDORED else severity)
 
 
 def _added_secrets(before: FileVersion, after: FileVersion) -> Iterator[Secret]:

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from reviewers.base.secrets import MASK
-from reviewers.base.text import split_lines
+from reviewers.base.text import encoding_of, split_lines
 from reviewers.change.change import Change
 from reviewers.findings.finding import Finding
 from reviewers.graph.syntax.parsing import parses
@@ -43,6 +43,8 @@ def _applies_cleanly(finding: Finding, change: Change, old: list[str], new: list
     after = "\n".join([*lines[: finding.start_line - 1], *new, *lines[finding.line :]]) + "\n"
     # Committing would write our stand-in for a byte or a secret into the file.
     if _UNDECODABLE in before or any(MASK in line for line in [*old, *new]):
+        return False
+    if encoding_of(change.head.raw(finding.path) or b"") != "utf-8":  # a suggestion is committed as UTF-8
         return False
     if new and _indent(new[0]) != _indent(old[0]):
         return False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reviewers.agent.tools.tool import ToolError
 from reviewers.base.secrets import MASK, find_secrets, mask
-from reviewers.base.text import split_lines
+from reviewers.base.text import decode, encoding_of, split_lines, to_utf8
 from reviewers.change.change import Change
 from reviewers.change.load import load_change
 from reviewers.git.resolve import Revisions
@@ -45,9 +45,9 @@ class Overlay:
     def lines(self, path: str) -> list[str]:
         """A file's lines, with the edits so far and with its secrets masked."""
         if path not in self.files:
-            return self.head.lines(path)
+            return [] if self.head.withholds(path) else self.head.lines(path)
         content = self.files[path] or b""
-        return split_lines(mask(content.decode(errors="replace")))
+        return split_lines(mask(decode(content)))
 
     def apply(self, action: Action) -> None:
         self.files[action.target] = self.result_of(action)
@@ -69,7 +69,7 @@ class Overlay:
         # Matching the masked text first keeps an edit from probing a secret.
         if old not in self._masked_text(action.target):
             raise ToolError("`old` is not in the file. Copy it exactly, without line numbers.")
-        return _replace_once(content, old, _normalise(action.detail))
+        return _replace_in_any_encoding(content, old, _normalise(action.detail))
 
     def widen_to_lines(self, action: Action) -> Action:
         """The same edit in whole lines, for the guard: a few characters can turn a line into anything."""
@@ -96,7 +96,7 @@ class Overlay:
     def publishable_patch(self) -> PublishablePatch:
         patch = self.patch()
         text = self.masked_diff()
-        if MASK not in text:
+        if MASK not in text and b"\0" not in patch:
             text = mask(patch.decode(errors="replace"))
         return PublishablePatch(text, applies=text.encode() == patch and "\r" not in text)
 
@@ -142,6 +142,16 @@ def _is_safe_path(path: str) -> bool:
 def _normalise(text: str) -> str:
     """The text with LF line ends and no byte order mark."""
     return text.replace("\r\n", "\n").removeprefix("\ufeff")
+
+
+def _replace_in_any_encoding(content: bytes, old: str, new: str) -> bytes:
+    """Edit UTF-16 or UTF-32 as UTF-8, and convert it back."""
+    encoding = encoding_of(content)
+    if encoding == "utf-8":
+        return _replace_once(content, old, new)
+    if decode(content).encode(encoding) != content:
+        raise ToolError("That file is not valid in its encoding, so an edit would damage it.")
+    return _replace_once(to_utf8(content), old, new).decode().encode(encoding)
 
 
 def _replace_once(content: bytes, old: str, new: str) -> bytes:

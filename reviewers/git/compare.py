@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from reviewers.base.errors import InputError
-from reviewers.base.filetypes import holds_credentials
+from reviewers.base.filetypes import SNIFFED_BYTES
+from reviewers.base.text import encoding_of, to_utf8
 from reviewers.git.diff import FileStatus
 from reviewers.git.repository import Repository, join_nul, split_nul
-from reviewers.git.snapshot import SUBMODULE, Snapshot, TreeEntry, folders_above
+from reviewers.git.snapshot import Snapshot, TreeEntry, folders_above
 
 MAX_DIFF_BYTES = 50_000_000
 _STATUSES: dict[str, FileStatus] = {"A": "added", "D": "removed", "R": "renamed"}
@@ -39,25 +40,8 @@ def list_deltas(repository: Repository, base: str, head: str) -> list[Delta]:
         path = next(fields) if status == "renamed" else old_path
         old = None if status == "added" else TreeEntry(old_mode, old_blob)
         new = None if status == "removed" else TreeEntry(new_mode, new_blob)
-        deltas += _unpair_if_needed(Delta(path, old_path, status, old, new))
+        deltas.append(Delta(path, old_path, status, old, new))
     return deltas
-
-
-def _unpair_if_needed(delta: Delta) -> list[Delta]:
-    """Count a file as added where its two versions cannot be shown in one diff.
-
-    That is so where it replaces a submodule, or was renamed to or from a key file's name.
-    """
-    if delta.new and delta.new.mode == SUBMODULE:
-        return [delta]
-    if delta.new and delta.old and delta.old.mode == SUBMODULE:
-        return [delta._replace(old=None, status="added")]
-    if holds_credentials(delta.old_path) != holds_credentials(delta.path):
-        return [
-            Delta(delta.old_path, delta.old_path, "removed", old=delta.old, new=None),
-            Delta(delta.path, delta.path, "added", old=None, new=delta.new),
-        ]
-    return [delta]
 
 
 def read_patches(repository: Repository, deltas: Sequence[Delta]) -> list[str]:
@@ -81,8 +65,19 @@ def read_patches(repository: Repository, deltas: Sequence[Delta]) -> list[str]:
 
 
 def _write_flat_tree(repository: Repository, entries: Iterable[TreeEntry | None]) -> str:
-    rows = (f"100644 blob {entry.blob}\t{number}\n" for number, entry in enumerate(entries) if entry)
+    rows = [
+        f"100644 blob {_as_utf8(repository, entry.blob)}\t{number}\n"
+        for number, entry in enumerate(entries)
+        if entry
+    ]
     return repository.run_text("mktree", stdin="".join(rows).encode())
+
+
+def _as_utf8(repository: Repository, blob: str) -> str:
+    """The id of a blob with the same text, in which git can find the lines."""
+    if encoding_of(repository.blob(blob, SNIFFED_BYTES)) == "utf-8":
+        return blob
+    return repository.write_blob(to_utf8(repository.blob(blob)))
 
 
 def read_attributes(trusted: Snapshot, paths: Sequence[str], names: Sequence[str]) -> GitAttributes:

@@ -35,6 +35,7 @@ class FileDiff:
     hunks: tuple[Hunk, ...] = ()
     skipped: str | None = None  # why this is not code to review
     in_scope: bool = True  # false where the review was narrowed to other paths
+    is_link: bool = False
 
     @property
     def reviewable(self) -> bool:
@@ -55,7 +56,8 @@ class FileDiff:
         """The diff for a model. Rows carry their line in the new file; removed rows have none."""
         status = f"renamed from {printable(self.old_path)}" if self.status == "renamed" else self.status
         hunks = ("\n".join(map(_render_row, hunk)) for hunk in self.hunks)
-        return f"### {printable(self.path)} ({status})\n" + "\n…\n".join(hunks)
+        note = "This is a symbolic link. Its one line is the path that it leads to.\n" if self.is_link else ""
+        return f"### {printable(self.path)} ({status})\n{note}" + "\n…\n".join(hunks)
 
 
 def _render_row(row: Row) -> str:

@@ -160,6 +160,10 @@ class Repository:
             _discard(replies, size - len(content) + 1)  # a line feed follows
             return content
 
+    def write_blob(self, content: bytes) -> str:
+        """Store content in the scratch folder, and return its id."""
+        return self.run_text("hash-object", "-w", "--stdin", "--no-filters", stdin=content)
+
     def _settings_to_disable_filters(self) -> dict[str, str]:
         """Blank every configured filter: .gitattributes may name any, and even writing an index runs it."""
         output = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok_codes=(0, 1))

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from reviewers.base.env_files import mask_values
 from reviewers.base.filetypes import holds_credentials
 from reviewers.base.secrets import mask
-from reviewers.base.text import split_lines
+from reviewers.base.text import decode, split_lines
 from reviewers.git.repository import Repository, split_nul
 
 # Git's file modes.
+EXECUTABLE = "100755"
 SYMLINK = "120000"
 SUBMODULE = "160000"
 
@@ -91,15 +93,30 @@ class Snapshot:
             return None
         return self.repository.blob(entry.blob)
 
+    def text(self, path: str) -> str:
+        """A file's text, secrets and all: for parsing, never for showing."""
+        return decode(self.raw(path) or b"")
+
     def lines(self, path: str) -> list[str]:
-        """A file's lines, fit to show: secrets masked, and none if it is absent or withheld."""
+        """A file's lines, fit to show: secrets masked, and none if it is absent or withheld.
+
+        Of a key or env file that the change commits, they are the names and the commands.
+        """
         if path not in self._lines:
-            content = None if self.withholds(path) else self.raw(path)
-            self._lines[path] = split_lines(mask(content.decode(errors="replace"))) if content else []
+            self._lines[path] = self._masked_lines(path)
         return self._lines[path]
 
+    def _masked_lines(self, path: str) -> list[str]:
+        entry = self.entry(path)
+        if entry is None:
+            return []
+        is_changed = path in self._changed
+        if not self.withholds(path) or (is_changed and entry.mode == SYMLINK):
+            return split_lines(mask(self.text(path)))
+        return [line.text for line in mask_values(path, self.text(path))] if is_changed else []
+
     def withholds(self, path: str) -> bool:
-        """Whether a file's text must not be shown: it is a key, env or git-ignored file.
+        """Whether a file is kept from tools, searches and fixes: it is a key, env or git-ignored file.
 
         Ignore rules never hide a file that the change commits.
         """

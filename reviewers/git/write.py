@@ -25,7 +25,7 @@ def write_tree(snapshot: Snapshot, files: Mapping[str, bytes | None]) -> str:
         if content is None:
             rows.append(f"0 {null_id}\t{path}")
         else:
-            blob = repository.run_text("hash-object", "-w", "--stdin", "--no-filters", stdin=content)
+            blob = repository.write_blob(content)
             rows.append(f"{file_mode(snapshot, path)} {blob}\t{path}")
     index = repository.scratch / f"overlay-{uuid.uuid4().hex}"
     repository.run("read-tree", snapshot.revision, index=index)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reviewers.base.text import remove_whitespace
 from reviewers.change.change import Change
+from reviewers.change.exemptions import GENERATED, MOVED
 from reviewers.git.diff import FileDiff
 from reviewers.graph.languages import language_of
 from reviewers.graph.lookup.scopes import Scopes
@@ -57,7 +58,7 @@ def compare(change: Change, base: Scopes, head: Scopes) -> Comparison:
     edits: dict[str, list[Edit]] = {}
     losses: list[LostName] = []
     for file in change.files:
-        if not file.in_scope or file.skipped not in (None, "generated") or file.status == "added":
+        if not file.in_scope or file.skipped not in (None, GENERATED) or file.status == "added":
             continue
         before = base.source(file.old_path)
         after = head.source(file.path)
@@ -75,7 +76,7 @@ def _is_moved_source(file: FileDiff) -> bool:
     return (
         file.in_scope
         and file.status in ("removed", "renamed")
-        and file.skipped in (None, "moved without change")
+        and file.skipped in (None, MOVED)
         and language_of(file.old_path) is not None
     )
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from reviewers.base.filetypes import is_test, kind_by_name
+from reviewers.base.filetypes import is_named_machine_made, is_test
 from reviewers.change.change import Change
 from reviewers.git.diff import FileDiff
 from reviewers.graph.edits import Comparison, Edit, compare
@@ -79,7 +79,7 @@ class Graph:
         """
         hits = self.words.find(word, family_extensions(near), declared=declared)
         paths = nearest_first({hit.path for hit in hits}, near)
-        return sorted(paths, key=lambda path: bool(kind_by_name(path)))
+        return sorted(paths, key=is_named_machine_made)
 
     def users_of(self, word: str, defined_in: str, limit: int, owner: str = "") -> Iterator[SourceFile]:
         """Parse the files that may use a word. Of too many, prefer those that name its owner or module."""

@@ -5,27 +5,17 @@ from collections import Counter
 from typing import NamedTuple
 
 from reviewers.agent.trust import RiskLevel
-from reviewers.base.filetypes import holds_credentials, kind_by_name
+from reviewers.base.filetypes import holds_credentials, is_lock_file, is_review_rules, is_workflow
 from reviewers.base.secrets import MASK, find_secrets
 from reviewers.guard.situation import Action, Situation
 
-_WORKFLOW = re.compile(
-    r"^\.(github/(workflows|actions)|circleci|buildkite)/"
-    r"|(^|/)((action|\.gitlab-ci|\.travis|\.drone|(azure|bitbucket)-pipelines)\.ya?ml|Jenkinsfile)$",
-    re.IGNORECASE,
-)
-_REVIEW_RULES = re.compile(
-    r"^\.(agents|claude|github)/(skills|instructions)/"
-    r"|(^|/)(\.?linepin\.\w+|(AGENTS|CLAUDE|REVIEW|BUGBOT|copilot-instructions)\.md|CODEOWNERS|\.gitattributes)$",
-    re.IGNORECASE,
-)
 _MANIFEST = re.compile(
     r"""(^|/)(
         package\.json | deno\.jsonc? | pyproject\.toml | setup\.(py|cfg) | Pipfile | environment\.ya?ml
         | (requirements|constraints)[^/]*\.(txt|in) | requirements/[^/]+ | go\.mod | Cargo\.toml
         | Gemfile | [^/]+\.gemspec | composer\.json | pom\.xml | [^/]+\.gradle(\.kts)? | libs\.versions\.toml
         | [^/]+\.csproj | Directory\.Packages\.props | Package\.swift | Podfile | pubspec\.yaml | mix\.exs
-        | vcpkg\.json | conanfile\.\w+ | \.gitmodules
+        | vcpkg\.json | conanfile\.\w+ | \.gitmodules | [^/]+\.lock(file)?
     )$""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -88,11 +78,11 @@ def _high_risk_reason(situation: Situation) -> str | None:
         return "it is the base or default branch" if action.target in environment.protected_branches else None
     if _adds_host(action):
         return "it adds a network address that the operator has not allowed"
-    if _WORKFLOW.search(action.target):
+    if is_workflow(action.target):
         return "it changes a workflow"
     if holds_credentials(action.target):
         return "it changes a key or env file"
-    if _REVIEW_RULES.search(action.target):
+    if is_review_rules(action.target):
         return "it changes the review's own rules"
     return None
 
@@ -100,7 +90,7 @@ def _high_risk_reason(situation: Situation) -> str | None:
 def _medium_risk_reason(action: Action) -> str | None:
     if action.kind == "delete":
         return "deleting a file"
-    if _MANIFEST.search(action.target) or kind_by_name(action.target) == "lock file":
+    if _MANIFEST.search(action.target) or is_lock_file(action.target):
         return "a dependency manifest"
     return None
 

@@ -10,6 +10,8 @@ from itertools import accumulate, islice
 from cachetools import LRUCache
 from tree_sitter import Node
 
+from reviewers.base.filetypes import holds_credentials
+from reviewers.base.text import to_utf8
 from reviewers.git.snapshot import SYMLINK, Snapshot
 from reviewers.graph.languages import language_of
 from reviewers.graph.languages.language import Language, text_of
@@ -202,13 +204,13 @@ def load_source(snapshot: Snapshot, path: str) -> SourceFile | None:
     """Parse a file, or take it from the cache. None if it is absent, has no grammar or is too large."""
     language = language_of(path)
     entry = snapshot.entry(path)
-    if not language or not entry or entry.mode == SYMLINK:
+    if not language or not entry or entry.mode == SYMLINK or holds_credentials(path):
         return None
     key = (path, entry.blob)
     with _cache_lock:
         if cached := _cache.get(key):
             return cached
-    content = snapshot.raw(path) or b""
+    content = to_utf8(snapshot.raw(path) or b"")
     root = parse(language, content)
     if not root:
         return None

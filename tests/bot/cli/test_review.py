@@ -16,7 +16,7 @@ def paths_in_scope(ran):
 
 def test_the_command_reviews_a_repository_that_has_a_bot_and_an_env_file(process, checkout, model):
     checkout.commit({"bot/__init__.py": "raise SystemExit(99)\n", ".env": "LINEPIN_MODEL=none\n"})
-    checkout.write({"a.py": FLAWED, "a.lock": "a\n"})
+    checkout.write({"a.py": FLAWED, "uv.lock": "a\n"})
     ran = process(*AS_JSON, "--fail-on", "high")
 
     assert (ran.status, ran.err, ran.json["status"], ran.json["confirm_token"]) == (1, "", "complete", None)
@@ -25,7 +25,7 @@ def test_the_command_reviews_a_repository_that_has_a_bot_and_an_env_file(process
     words = {"severity": "high", "title": "Wrong number", "body": "It goes wrong.", "origin": "model"}
     assert found.items() >= (location | words).items()
     assert ran.json["files"] == [
-        {"path": "a.lock", "outcome": "skipped", "reason": "lock file"},
+        {"path": "uv.lock", "outcome": "skipped", "reason": "lock file"},
         {"path": "a.py", "outcome": "reviewed", "reason": "read"},
     ]
     assert ran.json["usage"]["calls"] == 2

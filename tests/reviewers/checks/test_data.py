@@ -98,14 +98,14 @@ def test_what_cannot_be_parsed_safely_goes_to_the_reviewer(change_of):
         "deep.yml": "[" * 100_000,
         "deep.toml": "a = " + "[" * 100_000,
         "dotted.toml": "a." * 100_000 + "a = 1\n",
-        "wide.json": "{}".encode("utf-16"),
+        "wide.json": "{}".encode("utf-16-le"),
         "large.json": "[\n" + f'"{"a" * 1000}",\n' * 2100 + "1]\n",
     }
     assert by_path(check_data(change_of({}, files))) == {path: ["hint"] for path in files}
 
 
 def test_a_fault_is_a_doubt_where_the_old_version_cannot_be_read(change_of):
-    change = change_of({"a.json": "{".encode("utf-16")}, {"a.json": "{"})
+    change = change_of({"a.json": "{".encode("utf-16-le")}, {"a.json": "{"})
     assert outline(check_data(change)) == ["hint"]
 
 

@@ -5,6 +5,7 @@ import pytest
 from reviewers.agent.loop import AgentStopped
 from reviewers.agent.tools.tool import ToolError
 from reviewers.fix.overlay import Overlay
+from reviewers.git.write import apply_to_working_tree
 from reviewers.guard.situation import Action
 from tests.fakes.model import call
 from tests.reviewers.scripts import access_token, random_text
@@ -19,6 +20,10 @@ def test_bytes_outside_an_edit_and_the_line_ends_are_kept(change_of):
         (b"\xef\xbb\xbfa\n", "\ufeffa", "b", b"\xef\xbb\xbfb\n"),
         (b"\xef\xbb\xbfa\n", "a", "\ufeffb", b"\xef\xbb\xbfb\n"),
         (b"caf\xe9 = 1\n", "= 1", "= 2", b"caf\xe9 = 2\n"),
+        *(
+            ("\ufeffa\r\n上\r\n".encode(wide), "a", "é\nb", "\ufeffé\r\nb\r\n上\r\n".encode(wide))
+            for wide in ("utf-16-le", "utf-16-be", "utf-32-le")
+        ),
         (b"", "", "a\n", b"a\n"),
     ]
     overlay = Overlay(change_of({f"f{n}": case[0] for n, case in enumerate(cases)}, {}).head)
@@ -48,6 +53,21 @@ def test_what_cannot_be_written_safely_is_refused_with_the_cause(checkout):
         for action, words in cases:
             with pytest.raises(ToolError, match=words):
                 Overlay(change.head).result_of(action)
+
+
+def test_a_fix_to_utf_16_applies_exactly_and_is_published_as_text(checkout):
+    checkout.commit(
+        {"a.ps1": "$a = 1\r\n$b = 1\r\n".encode("utf-16"), "cut.ps1": "$a = 1".encode("utf-16")[:-1]}
+    )
+    with checkout.change() as change:
+        overlay = Overlay(change.head)
+        with pytest.raises(ToolError, match="damage"):
+            overlay.apply(Action("write", "cut.ps1", "$b", "$a"))
+        overlay.apply(Action("write", "a.ps1", "$b = 2", "$b = 1"))
+        published = overlay.publishable_patch()
+        apply_to_working_tree(change.head, overlay.patch())
+    assert "+$b = 2" in published.text and not published.applies
+    assert (checkout.path / "a.ps1").read_bytes() == "$a = 1\r\n$b = 2\r\n".encode("utf-16")
 
 
 def test_an_edit_cannot_uncover_a_secret_by_changing_its_surroundings(change_of):
