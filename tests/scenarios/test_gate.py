@@ -137,7 +137,9 @@ def test_a_change_too_large_for_githubs_diff_is_measured_and_reviewed_from_git(w
 
 def test_a_file_past_the_end_of_githubs_list_is_still_reviewed(world):
     vendored = dict.fromkeys(modules(3000, "vendor"), "x = 1\n")
-    pull = world.open_pull(vendored | {"zebra.py": FLAWED["app.py"]})
+    pull = world.open_pull(
+        vendored | {"zebra.py": FLAWED["app.py"]}, {".gitattributes": "vendor/** linguist-vendored\n"}
+    )
 
     assert "3,000 files skipped" in status(pull) and "1 of 3,001 files reviewed" in status(pull)
     assert "`zebra.py:2` **High:**" in status(pull)

@@ -186,7 +186,9 @@ def test_hostile_findings_and_file_names_stay_text(world):
         ),
         summary=hostile,
     )
-    pull = world.open_pull({name: "one\ntwo\n", f"vendor/{name}": "x\n"})
+    pull = world.open_pull(
+        {name: "one\ntwo\n", f"vendor/{name}": "x\n"}, {".gitattributes": "vendor/** linguist-vendored\n"}
+    )
 
     assert [thread.path for thread in pull.threads] == [name]
     assert live_parts(pull.threads[0].body.partition("\n")[2]) == []
@@ -220,7 +222,9 @@ def test_a_deleted_status_comment_comes_back(world):
 
 @pytest.mark.parametrize("folder", ["vendor", "vendor/" + "/".join(["deep" * 20] * 4)])
 def test_many_or_long_names_never_crowd_out_a_reason(world, folder):
-    pull = world.open_pull(modules(120, folder) | {"yarn.lock": "x\n"})
+    pull = world.open_pull(
+        modules(120, folder) | {"yarn.lock": "x\n"}, {".gitattributes": "vendor/** linguist-vendored\n"}
+    )
 
     text = status(pull)
     assert "121 files skipped" in text and f"`{folder}/m0000.py`" in text and "`yarn.lock`" in text

@@ -25,8 +25,8 @@ def test_the_command_reviews_a_repository_that_has_a_bot_and_an_env_file(process
     words = {"severity": "high", "title": "Wrong number", "body": "It goes wrong.", "origin": "model"}
     assert found.items() >= (location | words).items()
     assert ran.json["files"] == [
-        {"path": "uv.lock", "outcome": "skipped", "reason": "lock file"},
         {"path": "a.py", "outcome": "reviewed", "reason": "read"},
+        {"path": "uv.lock", "outcome": "skipped", "reason": "lock file"},
     ]
     assert ran.json["usage"]["calls"] == 2
     assert ran.json["usage"]["total_tokens"] > 0
