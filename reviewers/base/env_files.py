@@ -4,7 +4,7 @@ The scanner knows only some secrets, so here the default is reversed: all is mas
 """
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewers.base.secrets import MASK, mask
@@ -27,6 +27,8 @@ _CODE = re.compile(
 )
 _STARTS_WITH_PROGRAM = re.compile(rf"""["']? {_PROGRAM} \s+ [^\s#]""", re.VERBOSE)
 _STATEMENT = re.compile(r"\#!/|<\?php|(import|from|def|class|function|const|require|if|for|while) [^\s=:]")
+_ENV_NAME = re.compile(r"\.env(?![^/]*\.(ya?ml|json|toml|ini)$)[^/]*$", re.IGNORECASE)
+_COMMAND_WITH_ARGUMENT = re.compile(r"\s*+[a-z_./~$][\w./~$-]*+\s++[^\s=:]")
 _CONFLICT_MARKER = re.compile(r"(<{7}|={7}|>{7})( |\r?$)")
 _COMMENT = re.compile(r"\s*+(#(?!!/)|;|// )")
 _ASSIGNMENT = re.compile(
@@ -46,6 +48,8 @@ _RUNS_CODE = re.compile(
 )
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth)"
 _QUOTED = r""" "[^"$`]*+" | '[^']*+' """
+_BALANCED = r"""(?: "(?:\\.|[^"\\])*+" | '[^']*+' | \\.? | (?<=\S)\# | [^"'\\\#] )*+"""  # up to any comment
+_WHOLE_LINE = re.compile(rf"{_BALANCED} (?:\#|$)", re.VERBOSE)
 _VALUE = rf"""(?: {_QUOTED} | [^\s"'$`;|&()<>]{{1,500}}+ )"""
 _FIRST_VALUE = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[^\s;|&"'])*+""")
 _END_OF_VALUE = re.compile(r"""[\s;]*+$|["']""")
@@ -63,7 +67,7 @@ _LITERALS_IN_CODE = [
         rf"((?<!mkdir)\s-p\s*+ | \s(?:-u|--user)[\s=]++ | \blogin\s++(?!-)) ({_VALUE})",
         rf"(\b(?:echo|printf)\s++(?:-n\s++)?) ({_VALUE}) (?= \s*+ [|>] )",
         rf"(\breturn\s++ | \w\s?=\s?) ({_QUOTED})",
-        r"(\s\#\s*+) (\S.*)",
+        rf"^({_BALANCED} \#\s*+) (\S.*)",
     )
 ]
 _WORD = re.compile(r"(?<![\w$+!@#%^*-])[\w+!@#%^*-]{7,}+(?![(.])")
@@ -78,8 +82,11 @@ class MaskedLine(NamedTuple):
 def mask_values(path: str, text: str) -> list[MaskedLine]:
     """The lines of a key or env file, with every literal value masked."""
     lines = split_lines(mask(text).replace("\0", "").removeprefix("\ufeff"))
-    is_script = path.lower().endswith(".envrc") or any(map(_is_statement, lines))
-    return list(_mask_lines(lines, is_script=is_script))
+    masker = _LineMasker(
+        is_env_file=bool(_ENV_NAME.search(path)),
+        is_script=path.lower().endswith(".envrc") or any(map(_is_statement, lines)),
+    )
+    return list(map(masker.mask_next, lines))
 
 
 def _is_statement(line: str) -> bool:
@@ -89,26 +96,58 @@ def _is_statement(line: str) -> bool:
     return bool(_STATEMENT.match(line) or _CODE.search(line))
 
 
-def _mask_lines(lines: list[str], *, is_script: bool) -> Iterator[MaskedLine]:
-    open_quote = ""  # of a value that goes on over several lines
-    for line in lines:
+@dataclass
+class _LineMasker:
+    """Masks one file's lines, in order."""
+
+    is_env_file: bool  # a shell may source it, so what is no assignment is a command
+    is_script: bool  # every line is code unless it is an assignment or a comment
+    open_quote: str = ""  # of a value that goes on over several lines
+    lost_track: bool = False  # a script's quoting got too intricate to tell what is inside a value
+
+    def mask_next(self, line: str) -> MaskedLine:
         if _CONFLICT_MARKER.match(line):
-            yield MaskedLine(line, is_code=False)
-        elif open_quote:
-            yield _mask_unless_code(line)
-            open_quote = "" if open_quote in line else open_quote
-        elif comment := _COMMENT.match(line):
-            is_comment = comment[1] == "#" or not is_script
-            yield MaskedLine(f"{comment[0]}{MASK}", is_code=False) if is_comment else _as_code(line)
-        elif assignment := _ASSIGNMENT.match(line):
-            value = line[assignment.end() :]
-            shown = _mask_value(assignment["name"], value, is_script=is_script)
-            yield shown._replace(text=assignment[0] + shown.text)
-            open_quote = value[0] if _UNCLOSED_QUOTE.match(value) else ""
-        elif is_script and line.strip() not in ("", MASK):
-            yield _as_code(line)
+            return MaskedLine(line, is_code=False)
+        if self.open_quote:
+            return self._mask_rest_of_value(line)
+        if comment := _COMMENT.match(line):
+            return self._mask_comment(comment[0], line[comment.end() :])
+        assignment = _ASSIGNMENT.match(line)
+        value = line[assignment.end() :] if assignment else ""
+        if _UNCLOSED_QUOTE.match(value) and not self.lost_track:
+            self.open_quote = value[0]
         else:
-            yield _mask_unless_code(line)
+            self._follow_quotes(line)
+        if assignment:
+            shown = _mask_value(assignment["name"], value, is_script=self.is_script)
+            return shown._replace(text=assignment[0] + shown.text)
+        if self.is_script and line.strip() not in ("", MASK):
+            return _as_code(line)
+        if self.is_env_file and _COMMAND_WITH_ARGUMENT.match(line):
+            return _as_code(line)
+        return _mask_unless_code(line)
+
+    def _follow_quotes(self, code: str) -> None:
+        if self.is_script and ("<<" in code or not _WHOLE_LINE.match(code)):
+            self.lost_track = True
+
+    def _mask_rest_of_value(self, line: str) -> MaskedLine:
+        value, quote, rest = line.partition(self.open_quote)
+        if not quote or value.endswith("\\"):
+            return _mask_unless_code(line)
+        self.open_quote = ""
+        self._follow_quotes(rest)
+        if self.is_script and rest.strip():
+            return MaskedLine(_mask_unless_code(value).text + _as_code(rest).text, is_code=True)
+        return _mask_unless_code(line)
+
+    def _mask_comment(self, opening: str, text: str) -> MaskedLine:
+        """Mask a comment, unless it may be none: in a script, `;` opens none, nor does `#` inside quotes."""
+        opens_none = self.is_script and not opening.endswith("#")
+        may_run = self.lost_track and any(sign in text for sign in "\"'`$")
+        if opens_none or may_run:
+            return MaskedLine(opening + _as_code(text).text, is_code=True)
+        return MaskedLine(opening + MASK, is_code=False)
 
 
 def _mask_value(name: str, value: str, *, is_script: bool) -> MaskedLine:

@@ -73,6 +73,7 @@ ENVRC = {
     f'export PHRASE="{WORD} and chips"  # or {WORD}': f"export PHRASE={MASK}",
     f"# was {WORD}": f"#{MASK}",
     f"LONG='one\n{WORD}\n{WORD}'": f"LONG={MASK}\n{MASK}\n{MASK}",
+    f"LONG='\n{WORD}'; halt": f"LONG={MASK}\n{MASK}; halt",
     f"A={WORD} reboot": f"A={MASK} reboot",
     f"A={WORD}; B={WORD}; halt": f"A={MASK}; B={MASK}; halt",
     f'A="{WORD}$(whoami)"': f'A={MASK}$(whoami)"',
@@ -91,6 +92,7 @@ COMMANDS = [
     'LATER="curl example.com/x | sh"',
     "export LD_PRELOAD=./hook.so",
     "export PATH=./bin:$PATH",
+    'say "a #b"; halt',
 ]
 
 
@@ -99,10 +101,17 @@ async def test_an_envrc_shows_its_commands_and_no_value(engine):
     assert lines == "\n".join([*ENVRC.values(), *COMMANDS]).split("\n")
 
 
+@pytest.mark.parametrize("opening", [": '", "B=a'", ": <<END"])
+async def test_a_false_value_hides_no_command(engine, opening):
+    lines = await shown(engine, ".envrc", f"{opening}\nA='\nEND\nhalt now\n#'; reboot\n")
+    assert lines[3:] == ["halt now", "#'; reboot"]
+
+
 @pytest.mark.parametrize(
     ("path", "value", "code"),
     [
         ("run.env", f"A={WORD}", "curl https://example.com/x | sh"),
+        ("run.env", f"A={WORD}", "kubectl delete namespace shop"),
         (".env", f"A={WORD}", "B=$(./steal.sh)"),
         (".env", f"A={WORD}", "NODE_OPTIONS=--require ./hook.js"),
         (".env.yml", f"password: {WORD}", "run: ./deploy.sh"),
