@@ -26,7 +26,10 @@ _STORED_ELSEWHERE = "stored through LFS or git-crypt"
 UNREAD_TEXT = (CREDENTIALS, GENERATED, IGNORED, LOCK_FILE, VENDORED)  # the rest have no new text
 
 _LINGUIST_REASONS = {"linguist-generated": GENERATED, "linguist-vendored": VENDORED}
-_SCRIPT = re.compile(rb"\A#!/|^(curl|wget|eval|exec|rm|sudo|(ba)?sh|import) [^=(]", re.MULTILINE)
+# Bun's binary lock file opens with a script's first line.
+_SCRIPT = re.compile(
+    rb"\A#!/(?!.*\nbun-lockfile)|^(curl|wget|eval|exec|rm|sudo|(ba)?sh|import) [^=(]", re.MULTILINE
+)
 
 
 class Version(NamedTuple):

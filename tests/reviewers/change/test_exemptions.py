@@ -36,6 +36,7 @@ def bumped(manifest, text, *paths):
 
 SKIPPED = {
     "lock file": [
+        ({}, {"bun.lockb": b"#!/usr/bin/env bun\nbun-lockfile-format-v0\n" + BINARY}),
         ({}, {"poetry.lock": "a\n", "web/package-lock.json": "{}\n", "Cargo.lock": 'source = "a"\n'}),
     ],
     "vendored": [
