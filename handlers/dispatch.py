@@ -8,9 +8,9 @@ from handlers.features import (
     base_push,
     conventions,
     dismiss,
+    failures,
     fix,
     merge_queue,
-    retry,
     review,
     show_config,
     waive,
@@ -56,7 +56,7 @@ _EVENTS: dict[TriggerKind, Handler] = {
     "unresolved": dismiss.thread_toggled,
     "retry": review.timer_rang,
     "new_day": review.timer_rang,
-    "abandoned": retry.job_abandoned,
+    "abandoned": failures.job_abandoned,
 }
 
 

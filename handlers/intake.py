@@ -55,9 +55,9 @@ async def _note_move(job: Job) -> None:
     sent_at = job.trigger.received_at
     controls = replace(await job.controls(), moved_at=time.time())
     if (
-        sent_at >= controls.closed_as_of
+        sent_at >= controls.move_sent_at
     ):  # a close that was missed and fetched later must not undo a reopening
-        controls = replace(controls, closed=job.trigger.kind == "closed", closed_as_of=sent_at)
+        controls = replace(controls, closed=job.trigger.kind == "closed", move_sent_at=sent_at)
     await job.services.store.pulls.save_controls(job.repo, job.number, controls)
 
 
@@ -67,6 +67,6 @@ async def _note_switch(job: Job, verb: str) -> None:
     controls = await job.controls()
     if verb != "resume":
         controls = replace(controls, stopped_at=max(sent_at, controls.stopped_at))
-    if verb != "cancel" and sent_at >= controls.switched_at:  # nor may a late one undo a newer command
+    if verb != "cancel" and sent_at >= controls.switched_at:  # a late one must not undo a newer one
         controls = replace(controls, paused=verb == "pause", switched_at=sent_at)
     await job.services.store.pulls.save_controls(job.repo, job.number, controls)

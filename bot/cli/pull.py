@@ -1,6 +1,5 @@
 """`linepin review --pr`: reviewing a pull request with a plain token."""
 
-import posixpath
 import re
 import sys
 import time
@@ -16,7 +15,7 @@ from bot.cli.token_services import incomplete_on_outage, token_run
 from bot.settings.engine import load_settings
 from bot.settings.token import TokenSettings
 from handlers.action import review_now
-from handlers.events.commands import Command
+from handlers.events.commands import Command, path_from_root
 from handlers.events.triggers import Trigger
 from handlers.github.hosts import Hosts
 from handlers.github.payloads import Pull
@@ -88,7 +87,7 @@ def _as_command(arguments: Namespace) -> Command:
         options.append(arguments.depth)
     if arguments.full:
         options.append("full")
-    paths = tuple(posixpath.normpath(path).lstrip("/") or "." for path in arguments.paths)
+    paths = tuple(map(path_from_root, arguments.paths))
     return Command(verb="review", options=tuple(options), paths=paths)
 
 
@@ -115,7 +114,7 @@ async def _review_without_posting(job: Job, pull: Pull, paths: tuple[str, ...], 
 
 
 async def _require_postable(job: Job, pull: Pull, paths: tuple[str, ...]) -> None:
-    """Catch a slip at the keyboard here. The handlers would answer it in public, or not at all."""
+    """Reject a closed pull request or an unknown path before anything is posted."""
     if pull.state != "open":
         raise InputError("the pull request is closed: without --post it can still be reviewed")
     if paths:

@@ -54,7 +54,7 @@ async def token_run(settings: TokenSettings, model: str | None = None) -> AsyncI
             config=settings.config,
             models=models,
             checks_only=not model_specs and bool(model or settings.model),
-            ceilings=DailyCeilings(0, 0, 0, 0),
+            ceilings=DailyCeilings(0, 0, 0, 0),  # which `_NoLedger` never applies
             mirrors=settings.data_dir.expanduser().resolve() / "git",
             push_settle_seconds=0,
             follows_pushes=False,
@@ -94,7 +94,7 @@ def _explain(refusal: GitHubRefused, github_url: str) -> str:
 
 
 class _TokenStore:
-    """Only cached results and runs reach the database. It may be a server's too, and the rest is its own."""
+    """Stores only cached results and runs, so that a server with the same database keeps its own state."""
 
     def __init__(self, database: SqlStore) -> None:
         self.pulls = _OnePull()

@@ -10,6 +10,8 @@ from difflib import get_close_matches
 from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
+from reviewers.base.text import shorten
+
 HELP = {
     "": "review what has changed since the last review",
     "PATH...": "review only these files, folders or globs",
@@ -34,6 +36,7 @@ _OPTIONS = ("full", "quick", "standard", "deep")
 _TAKE_FREE_TEXT = ("ask", "fix", "dismiss", "waive", "remember", "forget")
 _FILLER_WORDS = ("please", "again", "this")
 _MAX_PATHS = 100
+_MAX_REASON_CHARACTERS = 500
 _MAX_TOKEN_CHARACTERS = 64
 
 _COMMAND = re.compile(r"\s*/(\w+)[.!?:,]*(?:\s+(.*))?", re.DOTALL)
@@ -80,6 +83,19 @@ def nearest_verb(word: str) -> str | None:
     return matches[0] if matches else None
 
 
+def read_reason(text: str) -> str:
+    """A typed reason, on one line. Empty if it has no words, or only the placeholder from our advice."""
+    reason = " ".join(text.split())
+    if reason.strip("`") == "REASON" or not any(character.isalnum() for character in reason):
+        return ""
+    return shorten(reason, _MAX_REASON_CHARACTERS)
+
+
+def path_from_root(typed: str) -> str:
+    """Normalise a typed path. As in a URL, `..` cannot climb above the root."""
+    return posixpath.normpath("/" + typed.replace("\\", "/")).lstrip("/") or "."
+
+
 def help_text() -> str:
     rows = []
     for usage, effect in HELP.items():
@@ -113,7 +129,7 @@ def _read_arguments(line: str, below: str) -> Command:
         if keyword in _OPTIONS:
             options.append(keyword)
         elif word and keyword not in _FILLER_WORDS:
-            paths.append(_from_root(word))
+            paths.append(path_from_root(word))
     return Command(verb="review", options=tuple(options), paths=tuple(paths[:_MAX_PATHS]))
 
 
@@ -123,11 +139,6 @@ def _split_words(line: str) -> list[str]:
     for *quoted, bare in _ARGUMENT.findall(line):
         words.append("".join(quoted) or _SENTENCE_PUNCTUATION.sub("", bare.replace("\\ ", " ")))
     return words
-
-
-def _from_root(path: str) -> str:
-    """Normalise a typed path. As in a URL, `..` cannot climb above the root."""
-    return posixpath.normpath("/" + path.replace("\\", "/")).lstrip("/") or "."
 
 
 def _find_token(line: str, below: str) -> str:

@@ -82,6 +82,11 @@ class Trigger(BaseModel):
         return f"{self.repo.id}-{self.number}"
 
     @property
+    def brings_new_rules(self) -> bool:
+        """Whether a push has just changed the rules of this pull request's base."""
+        return self.touches_rules and self.kind in ("base_moved", "rules_changed")
+
+    @property
     def is_timer(self) -> bool:
         return self.kind in ("retry", "new_day")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from handlers.features.dismiss import finding_of_thread, update_findings
+from handlers.features.findings import finding_of_thread, update_findings
 from handlers.posts import markdown
 from handlers.pull.job import Job
 from handlers.pull.spend import Meter

@@ -1,22 +1,16 @@
 """`/review dismiss`, and resolving a thread: a named person's word that a finding is not wanted."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
-from handlers.features.retry import mark_changed
-from handlers.github.client import GitHubRefused
+from handlers.events.commands import read_reason
+from handlers.features.findings import finding_of_thread, update_findings
 from handlers.github.markers import Marker
 from handlers.posts import markdown
-from handlers.posts.publish import publish
-from handlers.posts.threads import sync_threads
 from handlers.pull.job import Job
-from handlers.pull.workspace import open_workspace
-from reviewers.base.text import shorten
 from reviewers.findings.finding import Dismissal, Finding
 
 _ID = re.compile(r"[`#(]*([0-9a-f]{6,10})[`),.:;]*", re.IGNORECASE)
-_REASON_CHARACTERS = 500
 _RESOLVED = "resolved the conversation"
 
 
@@ -30,7 +24,7 @@ async def dismissal_asked(job: Job) -> None:
     except _NotDismissed as refusal:
         await job.reply(f"Nothing was dismissed: {refusal}")
         return
-    dismissal = Dismissal(job.trigger.sender, shorten(reason, _REASON_CHARACTERS))
+    dismissal = Dismissal(job.trigger.sender, reason)
     # The first dismissal stands, so that nobody can replace another's name and reason.
     dismissed = [replace(f, state="dismissed", dismissal=f.dismissal or dismissal) for f in findings]
     await update_findings(job, dismissed)
@@ -56,42 +50,6 @@ async def thread_toggled(job: Job) -> None:
         await update_findings(job, [replace(finding, state="dismissed", dismissal=dismissal)])
 
 
-async def finding_of_thread(job: Job) -> Finding | None:
-    """The finding in whose thread the trigger happened, if it did."""
-    if not job.trigger.thread or not job.state.posted.threads:
-        return None
-    try:
-        first_comment = await job.api.inline_comment(job.trigger.thread)
-    except GitHubRefused:
-        return None
-    marker = await job.api.marker_of(first_comment)
-    if not marker or marker.kind != "finding":
-        return None
-    return next((finding for finding in job.state.history.findings if finding.id == marker.key), None)
-
-
-async def update_findings(job: Job, findings: Sequence[Finding]) -> None:
-    """Store a change to findings between two reviews, and publish it."""
-    state = job.state
-    for finding in findings:
-        if finding not in state.history.findings:
-            state.update_finding(finding)
-            state.posted.check_digest = ""
-    await job.save()
-    for finding in findings:
-        await job.services.store.runs.update_finding_state(job.repo.id, job.number, finding)
-
-    pull = await job.api.pull()
-    if pull.state != "open":
-        await sync_threads(job)
-        return
-    # This may turn the check green, which must not speak for code that came after the review.
-    async with open_workspace(job, pull) as workspace:
-        if not await workspace.is_covered_by(state):
-            await mark_changed(job, workspace.diff)
-    await publish(job)
-
-
 async def _read_command(job: Job) -> tuple[list[Finding], str]:
     """The findings that the command names, by id or by its thread, and its reason."""
     words = job.trigger.words.split()
@@ -109,18 +67,13 @@ async def _read_command(job: Job) -> tuple[list[Finding], str]:
             "`/review dismiss ID REASON` with an id from the status comment."
         )
 
-    reason = " ".join(words)
+    reason = read_reason(" ".join(words))
     for finding in findings:
         if finding.state not in ("open", "dismissed"):
             raise _NotDismissed(f"the finding `{finding.short_id}` is closed already.")
-        if finding.state == "open" and job.state.rules.blocks(finding) and not is_a_reason(reason):
+        if finding.state == "open" and job.state.rules.blocks(finding) and not reason:
             raise _NotDismissed("this finding fails the check, so put your reason after the command.")
     return findings, reason
-
-
-def is_a_reason(text: str) -> bool:
-    """Whether it has words, other than the placeholder that our own advice shows."""
-    return any(character.isalnum() for character in text) and text.strip("`") != "REASON"
 
 
 def _finding_with_id(job: Job, word: str) -> Finding | None:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from handlers.features.dismiss import finding_of_thread
+from handlers.features.findings import finding_of_thread
 from handlers.features.fix_push import commit_subject, push_fix
 from handlers.github.client import GitHubRefused
 from handlers.github.commits import is_in_history
@@ -116,7 +116,7 @@ async def _require_still_wanted(job: Job, pull: Pull) -> None:
     if pull.state != "open":
         raise AgentStopped("the pull request is closed.")
     controls = await job.controls()
-    if job.trigger.received_at < controls.stopped_at:
+    if controls.stopped_since(job.trigger.received_at):
         raise AgentStopped("the fix was cancelled.")
 
 

@@ -11,7 +11,6 @@ from handlers.pull.job import Job
 from handlers.pull.status import Blocked, Skipped
 from handlers.pull.verdict import Verdict, verdict_of
 from handlers.pull.workspace import Workspace, open_workspace
-from reviewers.base.errors import InputError
 from reviewers.git.mirror import list_branches
 from reviewers.git.repository import GitError
 
@@ -47,7 +46,7 @@ async def _present_verdict(job: Job) -> Verdict:
     await job.load()
     state = job.state
     async with open_workspace(job, await job.api.pull()) as workspace:
-        if await workspace.is_covered_by(state) and not await _is_skip_outdated(workspace):
+        if await workspace.bind(state) and not await _is_skip_outdated(workspace):
             return verdict_of(state)
     if job.services.schedule:  # a delivery was missed, so nothing else would review it
         update = {"id": f"after-{job.trigger.id}", "kind": "base_moved"}
@@ -59,8 +58,4 @@ async def _present_verdict(job: Job) -> Verdict:
 async def _is_skip_outdated(workspace: Workspace) -> bool:
     if not isinstance(workspace.job.state.status, Skipped):
         return False
-    try:
-        prepared = await workspace.prepare()
-    except InputError:
-        return True
-    return not excluding_rule(workspace.pull, prepared.effective.rules.auto_review)
+    return not excluding_rule(workspace.pull, await workspace.auto_review_rules())

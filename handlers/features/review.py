@@ -11,12 +11,13 @@ from dataclasses import replace
 
 from handlers.events.commands import Command, nearest_verb
 from handlers.features import retry
-from handlers.features.run_review import Reviewer
+from handlers.features.failures import record_failure
+from handlers.features.run_review import ReviewRun
 from handlers.features.watch import Interrupted, PullSnapshot, read_settled_pull
 from handlers.posts import markdown
 from handlers.posts.check import Check
 from handlers.posts.publish import leave_other_heads, publish, publish_closed
-from handlers.pull.decide import Facts, StartReview, decide, stands_whatever_the_rules
+from handlers.pull.decide import Facts, Keep, StartReview, decide, stands_whatever_the_rules
 from handlers.pull.job import Job
 from handlers.pull.state import ReviewRequest
 from handlers.pull.status import Blocked, Diff, Skipped, Status, Unreviewed
@@ -40,7 +41,7 @@ async def review_asked(job: Job) -> None:
     request = ReviewRequest(
         by=job.trigger.sender,
         paths=command.paths,
-        depth=next((depth for option in command.options for depth in DEPTHS if depth == option), None),
+        depth=next((depth for depth in reversed(DEPTHS) if depth in command.options), None),
         fresh_since=job.trigger.received_at if "full" in command.options else 0,
     )
     await _update(job, request)
@@ -49,7 +50,7 @@ async def review_asked(job: Job) -> None:
 async def review_confirmed(job: Job) -> None:
     state = job.state
     token = job.trigger.words
-    if state.job == job.trigger.id:  # another attempt at this job
+    if job.owns_status:  # another attempt at this job
         await _update(job, state.request)
     elif not token:
         await job.refuse("Nothing was started: `/review confirm` needs the token from the status comment.")
@@ -66,14 +67,14 @@ async def timer_rang(job: Job) -> None:
 
 
 async def _update(job: Job, request: ReviewRequest, *, may_spend: bool = True) -> None:
-    """A push does not end the job but restarts it, so that a command is never lost to one."""
+    """Update the status, and start again if a push arrives meanwhile, so that no command is lost to one."""
     update = _Update(job, request, may_spend)
     after_push = job.trigger.kind == "pushed"
     try:
         while not await update.attempt(await read_settled_pull(job, after_push=after_push)):
             after_push = True
     except Exception as error:
-        await retry.record_failure(job, update.request, update.check, error)
+        await record_failure(job, update.request, update.check, error)
         raise
 
 
@@ -122,10 +123,11 @@ class _Update:
         pull = seen.pull
         state = self._state
         is_new = not state.diff or state.diff.version != pull.version
-        if pull.head.sha != state.head:
-            state.head_since = max(self._job.trigger.received_at, seen.moved_as_of)
+        is_new_head = pull.head.sha != state.head
         if is_new:
             await self._start_afresh(Diff(*pull.version))
+        if is_new_head:  # a job can be older than the push that it follows
+            state.head_since = max(state.head_since, seen.move_sent_at)
         await leave_other_heads(self._job)
 
         has_stale_check = is_new and state.posted.head == pull.head.sha
@@ -141,28 +143,37 @@ class _Update:
     async def _settle_status(self, seen: PullSnapshot, workspace: Workspace, check: Check) -> None:
         job = self._job
         state = self._state
-        if not await workspace.is_covered_by(state):
+        if not await workspace.bind(state):
             await self._start_afresh(workspace.diff)
         facts = Facts(job.trigger, self.request, seen.pull, state, await job.controls(), self._may_spend)
         if stands_whatever_the_rules(facts):
-            if job.trigger.kind in ("opened", "rules_changed"):
+            if job.trigger.kind == "opened" or job.trigger.brings_new_rules:
                 with suppress(InputError):  # rules that were broken since are no reason to block this
                     state.rules = check_rules(await workspace.prepare())
             return
 
-        prepared = await workspace.prepare(self.request.paths, self.request.depth)
+        try:
+            prepared = await workspace.prepare(self.request.paths, self.request.depth)
+        except InputError:  # which blocks only a pull request that would have been reviewed
+            decision = decide(facts, await workspace.auto_review_rules())
+            if isinstance(decision, StartReview):
+                raise
+            if not isinstance(decision, Keep):
+                self._set_status(decision)
+            return
+
         state.rules = check_rules(prepared)
         decision = decide(facts, prepared.effective.rules.auto_review)
         log.debug("%s: %s", job.trigger.key, decision)
-        reviewer = Reviewer(job, self.request, seen, workspace, check)
+        run = ReviewRun(job, self.request, seen, workspace, check)
         if isinstance(decision, StartReview):
             self._set_status(Unreviewed(workspace.diff))
             await job.save()
-            await reviewer.review(prepared)
+            await run.review(prepared)
             await self._explain_stale_token()
         elif isinstance(decision, Skipped) and state.blocking_findings and facts.may_call_model:
-            await reviewer.reread_blocking_files(prepared, decision)
-        elif isinstance(decision, Skipped | Blocked):
+            await run.reread_blocking_files(prepared, decision)
+        elif not isinstance(decision, Keep):
             self._set_status(decision)
 
     async def _explain_stale_token(self) -> None:
@@ -179,7 +190,7 @@ class _Update:
             await publish_closed(self._job)
 
     def _has_something_to_say(self) -> bool:
-        """A draft, or a slip at the keyboard, draws no first post. It does correct earlier ones."""
+        """Whether to publish. A draft, or a new diff that nobody asked about, only corrects earlier posts."""
         status = self._state.status
         posted = self._state.posted
         is_quiet = isinstance(status, Blocked) and status.cause in ("draft", "changed")

@@ -22,7 +22,9 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Reviewer:
+class ReviewRun:
+    """One run of the engine for a request, on the version that was seen."""
+
     job: Job
     request: ReviewRequest
     seen: PullSnapshot
@@ -50,7 +52,8 @@ class Reviewer:
         """Under a skip rule, read only the files whose findings fail the check, so that a fix is noticed."""
         job = self.job
         if job.state.report and not job.trigger.is_timer:
-            job.set_status(skipped)
+            if job.state.status != skipped:  # or its timer would be ignored
+                job.set_status(skipped)
             return
         paths = {finding.reviewed_path for finding in job.state.blocking_findings}
         files = tuple(

@@ -1,6 +1,6 @@
 """`/review waive REASON`: letting one diff pass although code is unread."""
 
-from handlers.features.dismiss import is_a_reason
+from handlers.events.commands import read_reason
 from handlers.features.retry import mark_changed
 from handlers.features.run_review import describe_diff, store_report
 from handlers.github.payloads import Pull
@@ -9,19 +9,17 @@ from handlers.pull.job import Job
 from handlers.pull.status import Reviewed, Skipped, Waived
 from handlers.pull.workspace import Workspace, check_rules, open_workspace
 from reviewers.base.errors import InputError
-from reviewers.base.text import shorten
 from reviewers.git.repository import GitError
 from reviewers.pipeline import review
 from reviewers.prepare import PreparedReview
 from reviewers.rules.parse import RulesError
 
-_REASON_CHARACTERS = 500
 _CHANGED = "the diff has changed since the last status. Look at it, then comment again if you still mean it."
 
 
 async def waiver_asked(job: Job) -> None:
     state = job.state
-    if state.job == job.trigger.id and isinstance(state.status, Waived):  # only the posting failed
+    if job.owns_status and isinstance(state.status, Waived):  # only the posting failed
         await publish(job)
         return
     pull = await job.api.pull()
@@ -30,14 +28,14 @@ async def waiver_asked(job: Job) -> None:
         return
 
     async with open_workspace(job, pull) as workspace:
-        if not await workspace.is_covered_by(state):
+        if not await workspace.bind(state):
             await mark_changed(job, workspace.diff)
             await job.reply(f"Nothing was waived: {_CHANGED}")
         elif isinstance(state.status, Reviewed | Skipped | Waived):
             await job.reply(f"Nothing was waived: {_why_needless(state.status)}")
         else:
             checks_failure = await _run_checks(job, workspace)
-            reason = shorten(" ".join(job.trigger.words.split()), _REASON_CHARACTERS)
+            reason = read_reason(job.trigger.words)
             job.set_status(Waived(workspace.diff, job.trigger.sender, reason, checks_failure))
             await job.save()
     await publish(job)
@@ -50,10 +48,10 @@ async def _objection(job: Job, pull: Pull) -> str | None:
         return "the pull request is closed."
     if trigger.sender == pull.author and not await job.api.is_maintainer(trigger.sender):
         return "that takes a writer other than the author, or an admin or maintainer."
-    if not is_a_reason(trigger.words):
+    if not read_reason(trigger.words):
         return "put your reason after the command."
     # A review that was running has followed any push, so the status alone would not show one.
-    if (await job.controls()).closed_as_of > trigger.received_at:
+    if (await job.controls()).move_sent_at > trigger.received_at:
         return _CHANGED
     return None
 

@@ -37,7 +37,7 @@ class PullSnapshot:
 
     pull: Pull
     moved_at: float
-    moved_as_of: float
+    move_sent_at: float
 
 
 async def read_settled_pull(job: Job, *, after_push: bool) -> PullSnapshot:
@@ -55,7 +55,7 @@ async def read_settled_pull(job: Job, *, after_push: bool) -> PullSnapshot:
             break
         await asyncio.sleep(_POLL_SECONDS)
         pull = await job.api.pull()
-    return PullSnapshot(pull, controls.moved_at, controls.closed_as_of)
+    return PullSnapshot(pull, controls.moved_at, controls.move_sent_at)
 
 
 async def ensure_unmoved(job: Job, pull: Pull) -> None:
@@ -87,7 +87,7 @@ async def _raise_on_interruption(job: Job, seen: PullSnapshot) -> None:
     while True:
         await asyncio.sleep(_POLL_SECONDS)
         controls = await job.controls()
-        if controls.stopped_at > job.trigger.received_at:
+        if controls.stopped_since(job.trigger.received_at):
             raise Interrupted("paused" if controls.paused else "cancelled")
         if controls.moved_at != checked_move:
             with suppress(GitHubUnavailable):

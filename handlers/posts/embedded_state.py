@@ -82,7 +82,7 @@ class EmbeddedStorage:
 
 def pack(state: PullState) -> str:
     """The state as a hidden line. Too large a state first forgets which lines were read, then all."""
-    kept = replace(state, job="", fix=None, posted=replace(state.posted, open_check=None))
+    kept = replace(state, status_set_by="", fix=None, posted=replace(state.posted, open_check=None))
     forms = [kept]
     if review := state.last_review:
         report = replace(review.report, dropped=(), plan=())  # never published

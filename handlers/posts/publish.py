@@ -10,8 +10,8 @@ from handlers.posts.threads import sync_threads
 from handlers.pull.job import Job
 from handlers.pull.shared_head import HeadVerdict, verdict_for_head
 from handlers.pull.state import PullState
-from handlers.pull.status import Blocked, Cause, Diff, Skipped
-from handlers.pull.verdict import verdict_of
+from handlers.pull.status import Blocked, Cause, Skipped
+from handlers.pull.verdict import verdict_for_cause, verdict_of
 from reviewers.base.digest import digest
 
 
@@ -28,10 +28,10 @@ async def publish(job: Job, check: Check | None = None) -> None:
     assert shown
     text = status_text(state, shown)
     # A pull request that the rules exclude is not worth a comment, unless a defect keeps it failing.
-    is_excluded = isinstance(state.status, Skipped) or shown.verdict.conclusion == "skipped"
+    is_excluded = isinstance(state.status, Skipped) or verdict_of(state).conclusion == "skipped"
     needs_comment = bool(posted.status_comment or state.open_findings) or not is_excluded
     status_digest = digest(text) if needs_comment else ""
-    check_digest = digest(state.head, shown.number, shown.verdict)
+    check_digest = _check_digest(state.head, shown)
     is_unchanged = (posted.status_digest, posted.check_digest) == (status_digest, check_digest)
     if is_unchanged and not posted.open_check and not shown.is_shared:  # others write a shared check too
         return
@@ -48,20 +48,18 @@ async def publish(job: Job, check: Check | None = None) -> None:
     await job.save()
 
 
-async def publish_failure(job: Job, cause: str) -> None:
+async def publish_failure(job: Job, failure: Blocked) -> None:
     """Show that a job failed, and leave the stored status for its next attempt.
 
     The check comes first, since the comment may be what GitHub refuses.
     """
-    assert job.state.diff
-    will_retry = job.services.schedule is not None
-    failed = replace(job.state, status=Blocked(job.state.diff, "error", cause, will_retry))
+    failed = replace(job.state, status=failure)
     await leave_other_heads(job)
     check = Check(job, failed.head)
     shown = await verdict_for_head(job, check.sha, failed)
     assert shown
     await _conclude(job, check, shown, failed)
-    job.state.posted.check_digest = digest(shown.verdict)
+    job.state.posted.check_digest = _check_digest(check.sha, shown)
     job.state.posted.shows_failure = True
     await job.save()
     if job.state.posted.status_comment:
@@ -96,11 +94,15 @@ async def leave_head(job: Job, sha: str, cause: Cause) -> None:
     if shown := await verdict_for_head(job, sha, None):
         await _conclude(job, check, shown, None)
     elif posted.open_check and posted.open_check.sha == sha:
-        await check.conclude(verdict_of(PullState(status=Blocked(Diff(sha, ""), cause))))
+        await check.conclude(verdict_for_cause(cause))
     if posted.head == sha:
         posted.head = ""
-    posted.check_digest = ""
+    posted.mark_check_stale()
     await job.save()
+
+
+def _check_digest(head: str, shown: HeadVerdict) -> str:
+    return digest(head, shown.number, shown.verdict)
 
 
 async def _conclude(

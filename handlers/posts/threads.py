@@ -11,7 +11,7 @@ from handlers.github.markers import read_marker
 from handlers.github.payloads import Comment
 from handlers.posts.finding_text import headline, thread_body
 from handlers.pull.job import Job
-from handlers.pull.state import PostedThread, PullState
+from handlers.pull.state import NO_ROOM, PostedThread, PullState
 from reviewers.base.digest import digest
 from reviewers.base.text import count
 from reviewers.findings.finding import Finding
@@ -93,7 +93,7 @@ async def _open_threads(job: Job, findings: Sequence[Finding]) -> None:
             posted.threads[finding.id] = _as_posted(finding)
             posted.threadless.pop(finding.id, None)
         elif finding.id in anchored and finding.id not in chosen:
-            posted.threadless[finding.id] = ""
+            posted.threadless[finding.id] = NO_ROOM
         else:
             posted.threadless[finding.id] = state.last_review.run
 

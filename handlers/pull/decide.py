@@ -1,4 +1,4 @@
-"""How a pull request gets from one status to the next. Values in, values out."""
+"""Which status a trigger, a finished review or a failure leads to. Values in, values out."""
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -33,9 +33,14 @@ class Facts:
     may_spend: bool = True
 
     @property
+    def owns_status(self) -> bool:
+        """Whether an earlier attempt at this job set the status."""
+        return self.state.status_set_by == self.trigger.id
+
+    @property
     def was_stopped(self) -> bool:
         """Whether somebody cancelled or paused after the trigger."""
-        return self.trigger.received_at < self.controls.stopped_at
+        return self.controls.stopped_since(self.trigger.received_at)
 
     @property
     def may_call_model(self) -> bool:
@@ -68,10 +73,11 @@ def decide(facts: Facts, auto_review: AutoReview) -> Keep | StartReview | Blocke
 
 
 def stands_whatever_the_rules(facts: Facts) -> bool:
+    """Whether the status can be kept without reading the rules."""
     status = facts.state.status
     if isinstance(status, Unreviewed) or _is_error(status):
         return False
-    if facts.state.job == facts.trigger.id:  # this job has run before, and only its posting failed
+    if facts.owns_status:  # this job has run before, and only its posting failed
         return True
     if facts.trigger.command:
         return facts.was_stopped and isinstance(status, Reviewed | Waived | Gated)
@@ -84,17 +90,17 @@ def _is_reason_to_review(facts: Facts) -> bool:
     """Whether the trigger could change the status. A label, say, is no reason to pay for a failure again."""
     trigger = facts.trigger
     status = facts.state.status
-    if trigger.command or trigger.id == facts.state.job or _is_untried(status):
+    if trigger.command or facts.owns_status or _is_untried(status):
         return True
     if isinstance(status, Gated):
-        return trigger.kind == "rules_changed" or bool(facts.state.request.paths and trigger.kind == "pushed")
+        return trigger.brings_new_rules or bool(facts.state.request.paths and trigger.kind == "pushed")
     if not isinstance(status, Blocked):
         return True
     if status.cause == "cancelled":
         return False
     if trigger.kind == "pushed":  # a narrowed review may have reached this push first
         return bool(facts.state.request.paths) or _is_error(status)
-    if trigger.kind == "rules_changed":
+    if trigger.brings_new_rules:
         return _is_error(status)
     return trigger.kind == "opened" or trigger.is_timer
 
@@ -107,10 +113,31 @@ def _is_error(status: Status | None) -> bool:
     return isinstance(status, Blocked) and status.cause == "error"
 
 
+def diff_in_doubt(
+    trigger: Trigger, state: PullState, controls: Controls, *, has_read_pull: bool
+) -> Diff | None:
+    """The diff that a failed job should have given a status, or None if the stored one still holds."""
+    status = state.status
+    is_latest_move = trigger.received_at >= controls.move_sent_at
+    is_known = status is not None and status.diff.version == trigger.version
+    if trigger.version and is_latest_move and not has_read_pull and not is_known:
+        return Diff(*trigger.version)  # the delivery is all that we have
+    if not status:
+        return None
+    if isinstance(status, Unreviewed):
+        return status.diff
+    if state.status_set_by == trigger.id:  # only the posting failed
+        return None
+    if trigger.kind == "base_moved":
+        return Diff(*status.diff.version)
+    return status.diff if isinstance(status, Skipped) else None  # its rule may have stopped applying
+
+
 def awaits_verifier(state: PullState) -> bool:
     """Whether the verifier failed on a finding, so that another try could close it."""
-    is_verified_depth = state.last_review is not None and state.last_review.thoroughness > 1
-    return is_verified_depth and any(not finding.verified for finding in state.open_findings)
+    if not state.last_review or not state.last_review.had_verifier:
+        return False
+    return any(not finding.verified for finding in state.open_findings)
 
 
 def excluding_rule(pull: Pull, rules: AutoReview) -> str | None:

@@ -35,10 +35,12 @@ class Job:
             await self.services.states.save(self.api, self.state)
 
     def set_status(self, status: Status) -> None:
-        """Move the pull request to a status, in this job's name. Only a timer goes on counting retries."""
-        self.state.set_status(status, self.trigger.id)
-        if not self.trigger.is_timer and self.trigger.kind != "abandoned":
-            self.state.retries = 0
+        self.state.set_status(status, self.trigger)
+
+    @property
+    def owns_status(self) -> bool:
+        """Whether this job set the status, in this attempt or an earlier one."""
+        return self.state.status_set_by == self.trigger.id
 
     def for_pull(self, number: int) -> "Job":
         """The same trigger, as a job on another pull request of this repository."""

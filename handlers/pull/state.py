@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
-from pydantic import Discriminator
+from pydantic import AliasChoices, Discriminator, Field
 
+from handlers.events.triggers import Trigger
 from handlers.pull.status import Blocked, Diff, Gated, Reviewed, Status, Waived
 from reviewers.base.config import Depth
 from reviewers.findings.finding import FailOn, Finding
@@ -12,6 +13,8 @@ from reviewers.fix.lead import Proposal
 from reviewers.llm.model import Usage
 from reviewers.review.report import Estimate, History, Report
 from reviewers.rules.schema import MAX_COMMENTS
+
+NO_ROOM = ""  # under `max_comments`
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,13 @@ class Controls:
     stopped_at: float = 0  # of the latest cancel or pause
     moved_at: float = 0  # when intake last saw a push, a retarget, a close or a reopening
     closed: bool = False  # for the store's queries alone: a job asks GitHub
-    closed_as_of: float = 0  # when the latest of those deliveries was sent
+    # When the latest of those deliveries was sent.
+    move_sent_at: Annotated[float, Field(validation_alias=AliasChoices("move_sent_at", "closed_as_of"))] = 0
     switched_at: float = 0  # when `paused` was last set or cleared
+
+    def stopped_since(self, moment: float) -> bool:
+        """Whether somebody has cancelled or paused after that."""
+        return self.stopped_at > moment
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,10 @@ class LastReview:
     thoroughness: int  # 0 without a model, then one more for each depth
     # The files that were excused because the base branch has their change too, with their blobs there.
     base_blobs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def had_verifier(self) -> bool:
+        return self.thoroughness > 1  # the first depth is `quick`, which has none
 
 
 @dataclass(frozen=True)
@@ -96,9 +108,15 @@ class Posted:
     shows_failure: bool = False  # that conclusion tells of a failed job, not of the stored status
     open_check: OpenCheck | None = None
     threads: dict[str, PostedThread] = field(default_factory=dict)  # by finding
-    # The defects that got no thread: with the run in which GitHub had no place for them, or with an
-    # empty string if there was no room under `max_comments`.
+    # The defects that got no thread: each with the run in which GitHub had no place for it, or `NO_ROOM`.
     threadless: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_check_stale(self) -> bool:
+        return self.open_check is not None or not self.check_digest
+
+    def mark_check_stale(self) -> None:
+        self.check_digest = ""
 
 
 @dataclass(frozen=True)
@@ -119,7 +137,7 @@ class PullState:
 
     format: int = 2  # see `upgrade.py`
     status: Annotated[Status, Discriminator("kind")] | None = None
-    job: str = ""  # that set the status
+    status_set_by: str = ""  # the id of that job's trigger
     head_since: float = 0  # when the pull request got this head
     request: ReviewRequest = field(default_factory=ReviewRequest)  # what a retry repeats
     retries: int = 0
@@ -171,17 +189,21 @@ class PullState:
         is_waiting = isinstance(self.status, Blocked) and self.status.cause == "daily_ceiling"
         return self.report.estimate.token if is_gated or is_waiting else None
 
-    def set_status(self, status: Status, job: str) -> None:
+    def set_status(self, status: Status, trigger: Trigger) -> None:
         """Move to a status. A waiver holds for as long as its diff, unless that is read after all."""
         is_waived = isinstance(self.status, Waived) and self.status.diff == status.diff
         if is_waived and not isinstance(status, Reviewed):
             return
+        if status.diff.head != self.head:
+            self.head_since = trigger.received_at
+        if not trigger.is_timer and trigger.kind != "abandoned":
+            self.retries = 0
         if status.diff != self.diff:
             self.rules = replace(self.rules, problem=None)
         if status != self.status:
-            self.posted.check_digest = ""
+            self.posted.mark_check_stale()
         self.status = status
-        self.job = job
+        self.status_set_by = trigger.id
 
     def update_finding(self, updated: Finding) -> None:
         """Replace the finding that has this one's id."""

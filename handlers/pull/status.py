@@ -7,7 +7,8 @@
     a push, a retarget or a moved                                    ▼      │ confirm, retry, /review
     merge base, from any status                                  Gated, Blocked ── waive ──► Waived
 
-`decide.py` holds the transitions, and `verdict.py` what the check says of each status.
+`decide.py` chooses the next status, `PullState.set_status` moves to it, and `verdict.py` has what the
+check says of each.
 """
 
 from dataclasses import dataclass

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from handlers.pull.state import PullState
+from handlers.pull.state import NO_ROOM, PullState
 
 Json = dict[str, Any]
 
@@ -25,13 +25,14 @@ def read_state(stored: Json) -> PullState:
 
 def _from_format_1(old: Json) -> Json:
     """Format 1 spread the status over several fields, and did not record the merge base."""
-    new: Json = {name: old[name] for name in ("job", "request", "answers", "fix")}
+    new: Json = {name: old[name] for name in ("request", "answers", "fix")}
+    new["status_set_by"] = old["job"]
     new["rules"] = {"fail_on": old["fail_on"], "max_comments": old["max_comments"], "problem": _problem(old)}
     new["posted"] = {
         "status_comment": old["status_comment"],
         "open_check": old["open_check"],
         "threads": {finding: {"state": state} for finding, state in old["threads"].items()},
-        "threadless": {finding: "" for finding in old["announced"] if finding not in old["threads"]},
+        "threadless": {finding: NO_ROOM for finding in old["announced"] if finding not in old["threads"]},
     }
     if not old["version"]:
         return new

@@ -49,22 +49,29 @@ def verdict_of(state: PullState) -> Verdict:
 
     Only `Reviewed`, `Skipped` and `Waived` can pass, and none of them over an open finding at `fail_on`.
     """
+    conclusion, title = _conclusion_and_title(state)
+    return Verdict(conclusion, "; ".join([title, *_left_out(state)]))
+
+
+def verdict_for_cause(cause: Cause) -> Verdict:
+    """What ends a check run that was cut short, whatever the pull request's findings."""
+    return Verdict("action_required", _FIXED_TITLES[cause])
+
+
+def _conclusion_and_title(state: PullState) -> tuple[Conclusion, str]:
     status = state.status
     if state.rules.problem:
-        return Verdict("failure", f"Invalid rules: {state.rules.problem}")
+        return "failure", f"Invalid rules: {state.rules.problem}"
     if isinstance(status, Gated):
-        return Verdict("action_required", "Not reviewed: a large change, awaiting confirmation")
+        return "action_required", "Not reviewed: a large change, awaiting confirmation"
     if isinstance(status, Blocked):
-        return Verdict("action_required", _blocked_title(status, state))
+        return "action_required", _blocked_title(status, state)
     if not isinstance(status, Reviewed | Skipped | Waived):
-        return Verdict("action_required", "Not reviewed yet")
-
+        return "action_required", "Not reviewed yet"
     if blocking := state.blocking_findings:
-        conclusion: Conclusion = "failure"
-        title = f"{count(len(blocking), 'open finding')}; this repository fails on {state.rules.fail_on}"
-    else:
-        conclusion, title = _passing(status, state)
-    return Verdict(conclusion, "; ".join([title, *_left_out(state)]))
+        findings = count(len(blocking), "open finding")
+        return "failure", f"{findings}; this repository fails on {state.rules.fail_on}"
+    return _passing(status, state)
 
 
 def _passing(status: Reviewed | Skipped | Waived, state: PullState) -> tuple[Conclusion, str]:

@@ -1,21 +1,20 @@
 """A pull request's code and rules, fetched and ready for the engine."""
 
 import re
-from asyncio import gather, sleep, to_thread
+from asyncio import gather, to_thread
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from handlers.github.client import GitHubRefused, GitHubUnavailable
+from handlers.github.client import GitHubUnavailable
 from handlers.github.payloads import Pull
 from handlers.pull.job import Job
 from handlers.pull.organisation import organisation_rules
+from handlers.pull.review_inputs import describe_pull, operator_config
 from handlers.pull.state import CheckRules, PullState
 from handlers.pull.status import Diff
-from reviewers.base.config import Config, Depth, Instruction
-from reviewers.base.secrets import mask
-from reviewers.base.text import shorten
+from reviewers.base.config import Depth
 from reviewers.git import mirror
 from reviewers.git.compare import list_deltas
 from reviewers.git.repository import GitError, Repository
@@ -24,11 +23,11 @@ from reviewers.git.scope import Range
 from reviewers.git.snapshot import Snapshot
 from reviewers.prepare import PreparedReview, prepare
 from reviewers.review.report import Report
+from reviewers.rules.layers import combine_rules, read_rules_file
+from reviewers.rules.parse import RulesError, RulesLayer
+from reviewers.rules.schema import AutoReview
 
 _REMOTE_FAULT = re.compile("unable to access|RPC failed|could not read Username|took more than")
-_TEMPLATE_HINT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
-_DESCRIPTION_CHARACTERS = 1800
-_ISSUE_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,8 @@ class Workspace:
     base: BaseBranch
     diff: Diff
 
-    async def is_covered_by(self, state: PullState) -> bool:
-        """Whether the state's status speaks for this diff. One with no merge base yet is given this one."""
+    async def bind(self, state: PullState) -> bool:
+        """Give this merge base to a status that has none yet. Returns whether it speaks for this diff."""
         if not state.status or state.status.diff.version != self.diff.version:
             return False
         if not state.status.diff.merge_base and await to_thread(self._has_files_of, state.report):
@@ -82,15 +81,28 @@ class Workspace:
         deltas = list_deltas(self.base.repository, self.diff.merge_base, self.diff.head)
         return {delta.path for delta in deltas} == {file.path for file in report.files}
 
+    async def auto_review_rules(self) -> AutoReview:
+        """The rules about what to skip, without loading the change. Broken rules skip nothing."""
+        with suppress(RulesError):
+            own = await to_thread(read_rules_file, Snapshot(self.base.repository, self.base.tip))
+            layers = [await self._organisation_rules(), own]
+            return combine_rules(layers, self.job.services.config.gate).rules.auto_review
+        return AutoReview()
+
+    async def _organisation_rules(self, wanted: bool = True) -> RulesLayer | None:
+        if not wanted:
+            return None
+        return await organisation_rules(self.job.services.identity, self.job.repo)
+
     async def prepare(
         self, paths: tuple[str, ...] = (), depth: Depth | None = None, *, with_rules: bool = True
     ) -> PreparedReview:
         """Load the change. Raises `InputError` if it is too large, or the rules that apply are broken."""
         job = self.job
         description, operator, organisation = await gather(
-            _describe(job, self.pull),
-            _operator_config(job, self.pull),
-            organisation_rules(job.services.identity, job.repo) if with_rules else sleep(0, None),
+            describe_pull(job, self.pull),
+            operator_config(job, self.pull),
+            self._organisation_rules(with_rules),
         )
         return await to_thread(
             prepare,
@@ -157,38 +169,3 @@ async def _fetch(job: Job, folder: Path, wanted: Mapping[str, str]) -> None:
         if not _REMOTE_FAULT.search(str(error)):
             await to_thread(mirror.mark_if_corrupt, folder)
         raise GitHubUnavailable(str(error)) from error
-
-
-async def _operator_config(job: Job, pull: Pull) -> Config:
-    """The operator's config, with this repository's conventions and MCP tools."""
-    services = job.services
-    conventions = await services.store.conventions.for_repository(job.repo)
-    instructions = tuple(
-        Instruction(f"convention {each.number}, from {each.author}", each.text) for each in conventions
-    )
-    tools = services.mcp_tools(job.repo.full_name)
-    if tools and not await job.api.is_writer(pull.author):
-        tools = ()  # an outsider's text must not steer calls to the operator's systems
-    return replace(services.config, instructions=instructions, mcp_tools=tools)
-
-
-async def _describe(job: Job, pull: Pull) -> str:
-    """The title, the description, and the issue that it closes."""
-    body = _TEMPLATE_HINT.sub("", mask(pull.body or "")).strip()
-    parts = [mask(pull.title), shorten(body, _DESCRIPTION_CHARACTERS)]
-    number = _closed_issue(body, job.repo.full_name)
-    if number and job.services.models:
-        with suppress(GitHubRefused):
-            issue = await job.api.issue(number)
-            text = mask(f"It closes this issue: {issue.title}\n{issue.body or ''}")
-            parts.append(shorten(text, _ISSUE_CHARACTERS))
-    return "\n\n".join(part for part in parts if part)
-
-
-def _closed_issue(body: str, repository: str) -> int | None:
-    """The number in the first "fixes #12", or its like, that names an issue of this repository."""
-    name = re.escape(repository)
-    keyword = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+"
-    reference = rf"(?:(?:{name})?#|https?://[^/\s]+/{name}/issues/)(\d{{1,9}})"
-    match = re.search(keyword + reference, body, re.IGNORECASE)
-    return int(match[1]) if match else None

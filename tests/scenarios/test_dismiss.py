@@ -66,7 +66,7 @@ def test_a_dismissal_does_not_pass_code_that_came_after_the_review(world):
     world.settle()
 
     assert "**Dismissed.**" in pull.threads[0].body
-    assert pull.check.title == "Not reviewed: the diff has changed"
+    assert pull.check.title == "Not reviewed: the diff has changed; 1 dismissed"
 
 
 def test_resolving_a_blocking_finding_draws_one_reply_and_dismisses_nothing(world):

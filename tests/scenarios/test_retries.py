@@ -133,3 +133,27 @@ def test_the_ceiling_and_the_stated_cost_cover_every_attempt(world_with):
     assert runs == 3
     assert 20_000 < spent <= 30_000
     assert re.search(r"cost ([\d,]+) tokens", status(pull))[1] == f"{spent:,}"
+
+
+def test_a_cancel_stops_the_retries_on_broken_rules_too(world):
+    pull = world.open_pull(CLEAN, {RULES: "fail_on: sometimes\n"})
+    say(world, pull, "/review cancel")
+
+    assert [ring_timers(world, pull.repo) for _ in range(2)] == [1, 0]
+    assert pull.check.title == "Cancelled"
+
+
+def test_a_fix_under_a_skip_rule_is_noticed_after_an_outage(world):
+    pull = world.open_pull(FLAWED, {RULES: "fail_on: high\nauto_review: {ignore_labels: [wip]}\n"})
+    world.model.script = unpaid
+    pull.label("wip")
+    pull.push(CLEAN)
+    world.settle()
+    pull.label("bug")
+    world.settle()
+    assert pull.check.conclusion == "failure"
+
+    world.model.reset()
+    ring_timers(world, pull.repo)
+
+    assert pull.check.conclusion == "skipped"

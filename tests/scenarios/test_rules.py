@@ -122,3 +122,11 @@ def test_only_what_the_rules_exclude_is_skipped(world):
     aside.comment("/review")
     assert newly_reviewed(world) == ["a.py", "b.py"]
     assert labelled.check.conclusion == aside.check.conclusion == "success"
+
+
+def test_a_skip_rule_also_excludes_a_change_too_large_to_load(world):
+    files = {f"data/{number}": "" for number in range(10_001)}
+
+    pull = world.open_pull(files, {RULES: "auto_review: {ignore_labels: [import]}"}, labels=["import"])
+
+    assert pull.check.conclusion == "skipped"

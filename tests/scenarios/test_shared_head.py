@@ -96,3 +96,14 @@ def test_a_strangers_copy_blocks_nobody(world, repo, author, copied_from):
     [queued] = repo.enqueue_merge(copy)
     world.settle()
     assert repo.checks(queued)[-1].conclusion == "action_required"
+
+
+def test_a_copy_whose_first_read_fails_is_still_a_copy(world, repo):
+    pull = repo.open_pull(CLEAN, by="contributor", fork=True)
+    world.settle()
+    world.github.fail("GET", f"{repo.full_name}/pulls/2$", 404)
+
+    repo.open_pull(head=pull.head, by="stranger", fork=True)
+    world.settle()
+
+    assert pull.check.conclusion == "success"

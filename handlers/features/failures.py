@@ -1,0 +1,51 @@
+"""What a failed job leaves behind: never a verdict that may be stale, nor a check that stays open."""
+
+from contextlib import suppress
+
+from handlers.features.retry import has_retries_left, schedule_retry
+from handlers.github.client import GitHubRefused, GitHubUnavailable
+from handlers.posts.check import Check
+from handlers.posts.publish import publish_failure
+from handlers.pull.decide import diff_in_doubt
+from handlers.pull.job import Job
+from handlers.pull.state import ReviewRequest
+from handlers.pull.status import Blocked, Unreviewed
+
+
+async def record_failure(job: Job, request: ReviewRequest, check: Check | None, error: Exception) -> None:
+    """Block the pull request after an error has ended an attempt. `check` is None if it was never read."""
+    is_githubs = isinstance(error, GitHubUnavailable | GitHubRefused)
+    cause = str(error) if is_githubs else "an internal error; see the server's log"
+    if diff := diff_in_doubt(job.trigger, job.state, await job.controls(), has_read_pull=check is not None):
+        job.set_status(Blocked(diff, "error", cause))
+        job.state.request = request
+    if check:
+        await check.flush()
+    with suppress(GitHubUnavailable, GitHubRefused):
+        await _show_failure(job, cause, will_retry=has_retries_left(job))
+
+
+async def job_abandoned(job: Job) -> None:
+    """Clear up after a job that failed for good, and try again later if it left the check unfinished."""
+    state = job.state
+    status = state.status
+    posted = state.posted
+    is_quiet_draft = isinstance(status, Blocked) and status.cause == "draft" and not posted.head
+    if not status or is_quiet_draft or not (posted.is_check_stale or posted.shows_failure):
+        return
+    if (await job.controls()).closed and not posted.open_check:
+        return
+
+    cause = "the review kept failing; see the server's log"
+    if isinstance(status, Unreviewed):  # its process died every time
+        job.set_status(Blocked(status.diff, "error", cause))
+    state.status_set_by = job.trigger.id
+    will_retry = has_retries_left(job)
+    await schedule_retry(job)
+    await _show_failure(job, cause, will_retry=will_retry)
+
+
+async def _show_failure(job: Job, cause: str, *, will_retry: bool) -> None:
+    await job.save()  # if GitHub fails again, a later job must know of the comment and the check
+    if job.state.diff and job.state.posted.is_check_stale:
+        await publish_failure(job, Blocked(job.state.diff, "error", cause, will_retry))

@@ -1,0 +1,47 @@
+"""What dismissals, answers and fixes share: finding the finding that is meant, and changing its state."""
+
+from collections.abc import Sequence
+
+from handlers.features.retry import mark_changed
+from handlers.github.client import GitHubRefused
+from handlers.posts.publish import publish
+from handlers.posts.threads import sync_threads
+from handlers.pull.job import Job
+from handlers.pull.workspace import open_workspace
+from reviewers.findings.finding import Finding
+
+
+async def finding_of_thread(job: Job) -> Finding | None:
+    """The finding in whose thread the trigger happened, if it did."""
+    if not job.trigger.thread or not job.state.posted.threads:
+        return None
+    try:
+        first_comment = await job.api.inline_comment(job.trigger.thread)
+    except GitHubRefused:
+        return None
+    marker = await job.api.marker_of(first_comment)
+    if not marker or marker.kind != "finding":
+        return None
+    return next((finding for finding in job.state.history.findings if finding.id == marker.key), None)
+
+
+async def update_findings(job: Job, findings: Sequence[Finding]) -> None:
+    """Store a change to findings between two reviews, and publish it."""
+    state = job.state
+    for finding in findings:
+        if finding not in state.history.findings:
+            state.update_finding(finding)
+            state.posted.mark_check_stale()
+    await job.save()
+    for finding in findings:
+        await job.services.store.runs.update_finding_state(job.repo.id, job.number, finding)
+
+    pull = await job.api.pull()
+    if pull.state != "open":
+        await sync_threads(job)
+        return
+    # This may turn the check green, which must not speak for code that came after the review.
+    async with open_workspace(job, pull) as workspace:
+        if not await workspace.bind(state):
+            await mark_changed(job, workspace.diff)
+    await publish(job)
