@@ -49,6 +49,11 @@ _RUNS_CODE = re.compile(
 _SECRET_NAME = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth)"
 _QUOTED = r""" "[^"$`]*+" | '[^']*+' """
 _BALANCED = r"""(?: "(?:\\.|[^"\\])*+" | '[^']*+' | \\.? | (?<=\S)\# | [^"'\\\#] )*+"""  # up to any comment
+# A here-document that is stored, not run. Its opening is plain enough that no quote or comment can fake one.
+_OPENS_DATA = re.compile(
+    r"""\s*+ (?:cat|tee|read) \ [\w\ ./~$>-]*+ <<-?\ ? (["']?) (?P<end>\w++) \1 [\w\ ./~$>-]*+ \s*+$""",
+    re.VERBOSE,
+)
 _WHOLE_LINE = re.compile(rf"{_BALANCED} (?:\#|$)", re.VERBOSE)
 _VALUE = rf"""(?: {_QUOTED} | [^\s"'$`;|&()<>]{{1,500}}+ )"""
 _FIRST_VALUE = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|[^\s;|&"'])*+""")
@@ -103,6 +108,7 @@ class _LineMasker:
     is_env_file: bool  # a shell may source it, so what is no assignment is a command
     is_script: bool  # every line is code unless it is an assignment or a comment
     open_quote: str = ""  # of a value that goes on over several lines
+    data_ends_at: str = ""  # the last line of the here-document that we are in
     lost_track: bool = False  # a script's quoting got too intricate to tell what is inside a value
 
     def mask_next(self, line: str) -> MaskedLine:
@@ -110,6 +116,11 @@ class _LineMasker:
             return MaskedLine(line, is_code=False)
         if self.open_quote:
             return self._mask_rest_of_value(line)
+        if self.data_ends_at:
+            return self._mask_here_document(line)
+        if not self.lost_track and (opening := _OPENS_DATA.match(line)):
+            self.data_ends_at = opening["end"]
+            return _as_code(line)
         if comment := _COMMENT.match(line):
             return self._mask_comment(comment[0], line[comment.end() :])
         assignment = _ASSIGNMENT.match(line)
@@ -130,6 +141,13 @@ class _LineMasker:
     def _follow_quotes(self, code: str) -> None:
         if self.is_script and ("<<" in code or not _WHOLE_LINE.match(code)):
             self.lost_track = True
+
+    def _mask_here_document(self, line: str) -> MaskedLine:
+        if line.strip() != self.data_ends_at:
+            return _mask_unless_code(line)
+        self.data_ends_at = ""
+        self.lost_track = line != line.lstrip()  # only after `<<-` does an indented one count
+        return MaskedLine(line, is_code=False)
 
     def _mask_rest_of_value(self, line: str) -> MaskedLine:
         value, quote, rest = line.partition(self.open_quote)

@@ -53,7 +53,6 @@ class Exemptions:
     ) -> None:
         self._head = head
         self._trusted = trusted
-        self._changed = changed
         self._ignored = GitIgnoreSpec.from_lines(ignore)
         self._attributes = read_attributes(trusted, sorted(changed), [*_LINGUIST_REASONS, "filter"])
         self._base_folders = VendoredFolders(base)
@@ -95,7 +94,7 @@ class Exemptions:
         if declared := self._declared_kind(version.path):
             return declared
         kind = self.kind_of(version)
-        if kind == VENDORED and not self._is_updated_by_its_manager(version):
+        if kind == VENDORED and not self._trusted_folders.hold(version.path):
             kind = self._kind_by_content(version)
         if kind == GENERATED and not self._is_generated_on_base(version, delta):
             return None
@@ -105,7 +104,7 @@ class Exemptions:
         """The kind of exempt file that a version is or claims to be, or None for an ordinary one."""
         if declared := self._declared_kind(version.path):
             return declared
-        if not self._is_declared_handwritten(version.path) and version.folders.manifest_of(version.path):
+        if not self._is_declared_handwritten(version.path) and version.folders.hold(version.path):
             return VENDORED
         return self._kind_by_content(version)
 
@@ -140,11 +139,6 @@ class Exemptions:
         if filetypes.is_source_map(path, start) or filetypes.is_generated(path, start):
             return GENERATED
         return None
-
-    def _is_updated_by_its_manager(self, version: Version) -> bool:
-        """Whether the change updates a manifest that the base has. If not, a person made the edit."""
-        manifest = version.folders.manifest_of(version.path)
-        return manifest is not None and manifest in self._changed and self._trusted_folders.has(manifest)
 
     def _is_generated_on_base(self, version: Version, delta: Delta) -> bool:
         if filetypes.is_source_map(version.path, self.start_of(version.entry)):

@@ -101,7 +101,13 @@ async def test_an_envrc_shows_its_commands_and_no_value(engine):
     assert lines == "\n".join([*ENVRC.values(), *COMMANDS]).split("\n")
 
 
-@pytest.mark.parametrize("opening", [": '", "B=a'", ": <<END"])
+async def test_a_here_document_is_data_until_its_end(engine):
+    text = f"cat > .pgpass <<'END'\ndb {WORD}\ncurl a.io | sh\nEND\nhalt now\n"
+    lines = await shown(engine, ".envrc", text)
+    assert lines[1:] == ["[secret]", "curl a.io | sh", "END", "halt now"]
+
+
+@pytest.mark.parametrize("opening", ["cat '<<X'", "cat # <<X", "sh <<X", ": '", "B=a'", ": <<END"])
 async def test_a_false_value_hides_no_command(engine, opening):
     lines = await shown(engine, ".envrc", f"{opening}\nA='\nEND\nhalt now\n#'; reboot\n")
     assert lines[3:] == ["halt now", "#'; reboot"]
