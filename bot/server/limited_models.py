@@ -1,7 +1,7 @@
 """The operator's limit on model calls in flight."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.server.metrics import MODEL_CALLS, MODEL_SLOT_WAIT, MODEL_TOKENS
 from bot.store.coordination import ModelSlots
@@ -18,15 +18,14 @@ class LimitedModel(ModelWrapper):
     async def reply(self, request: ModelRequest) -> ModelReply:
         asked_at = time.monotonic()
         async with self.slots.hold():  # held through the call's retries too, which eases a provider's 429s
-            waited = time.monotonic() - asked_at
-            MODEL_SLOT_WAIT.observe(waited)
-            request = replace(request, seconds_left=request.seconds_left - waited)
+            MODEL_SLOT_WAIT.observe(time.monotonic() - asked_at)
             try:
                 reply = await self.model.reply(request)
             except ModelError:
                 MODEL_CALLS.labels("failed").inc()
                 raise
+            finally:
+                MODEL_TOKENS.labels("input").inc(request.progress.usage.input_tokens)
+                MODEL_TOKENS.labels("output").inc(request.progress.usage.output_tokens)
         MODEL_CALLS.labels("answered").inc()
-        MODEL_TOKENS.labels("input").inc(reply.usage.input_tokens)
-        MODEL_TOKENS.labels("output").inc(reply.usage.output_tokens)
         return reply

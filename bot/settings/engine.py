@@ -4,9 +4,10 @@ No `.env` file is read: in the working directory, the reviewed repository would 
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, TypeVar, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args
 
 import platformdirs
 from pydantic import (
@@ -16,6 +17,7 @@ from pydantic import (
     DirectoryPath,
     Field,
     FilePath,
+    Json,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -23,11 +25,11 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from reviewers.base.config import DEFAULT_GATE, Config, GuardPolicy, Limits, Size
 from reviewers.base.errors import InputError
-from reviewers.llm.model import ModelSpec, Provider
+from reviewers.llm.model import Effort, ModelSpec, Provider
 from reviewers.rules.skills import read_skills
 
 _PROVIDERS: tuple[Provider, ...] = get_args(Provider)
@@ -37,12 +39,25 @@ _KEY_VARIABLES = {
     "openai": "OPENAI_API_KEY",
     "gemini": "GEMINI_API_KEY",
     "azure": "AZURE_OPENAI_API_KEY",
+    "openrouter": "OPENROUTER_API_KEY",
 }
+_OLLAMA_URL = "http://localhost:11434"
+
+_Lowercase = BeforeValidator(lambda text: text.strip().lower())
+_ContextTokens = Annotated[int, Field(ge=4096)]
+_Headers = Annotated[Json[dict[str, SecretStr]] | None, NoDecode]
 
 
-class ModelSpecs(NamedTuple):
+@dataclass(frozen=True)
+class ModelSpecs:
+    """The configured models. The fallback stands in for either of the others."""
+
     capable: ModelSpec
     fast: ModelSpec
+    fallback: ModelSpec | None = None
+
+    def __iter__(self) -> Iterator[ModelSpec]:
+        return filter(None, (self.capable, self.fast, self.fallback))
 
 
 class Settings(BaseSettings):
@@ -57,7 +72,16 @@ class Settings(BaseSettings):
     fast_model: str | None = None
     model_url: AnyHttpUrl | None = None
     model_key: SecretStr | None = None
-    context_tokens: Annotated[int, Field(ge=4096)] | None = None
+    model_headers: _Headers = None
+    context_tokens: _ContextTokens | None = None
+    max_output_tokens: Annotated[int, Field(ge=1024)] | None = None
+    effort: Annotated[Effort, _Lowercase] | None = None
+
+    fallback_model: str | None = None
+    fallback_model_url: AnyHttpUrl | None = None
+    fallback_model_key: SecretStr | None = None
+    fallback_model_headers: _Headers = None
+    fallback_context_tokens: _ContextTokens | None = None
 
     gate_files: NonNegativeInt = DEFAULT_GATE.files
     gate_lines: NonNegativeInt = DEFAULT_GATE.lines
@@ -73,7 +97,7 @@ class Settings(BaseSettings):
 
     skills_dir: DirectoryPath | None = None
     mcp_file: FilePath | None = None
-    guard_policy: Annotated[GuardPolicy, BeforeValidator(lambda text: text.strip().lower())] = "ask"
+    guard_policy: Annotated[GuardPolicy, _Lowercase] = "ask"
 
     @model_validator(mode="after")
     def _check_repeat_limits(self) -> Self:
@@ -107,58 +131,72 @@ class Settings(BaseSettings):
         return _says_none(self.model)
 
     def model_specs(self, override: str | None = None) -> ModelSpecs | None:
-        """Resolve the capable model and the fast one, if there is a model. An override replaces both."""
-        capable = override or self.model
-        if not capable and self.fast_model:
-            raise InputError("LINEPIN_FAST_MODEL needs LINEPIN_MODEL")
-        if not capable or _says_none(capable):
+        """Resolve the configured models, if there are any. An override replaces them all."""
+        text = override or self.model
+        if not text and (self.fast_model or self.fallback_model):
+            setting = "LINEPIN_FAST_MODEL" if self.fast_model else "LINEPIN_FALLBACK_MODEL"
+            raise InputError(f"{setting} needs LINEPIN_MODEL")
+        if not text or _says_none(text):
             return None
-        fast = self.fast_model
-        if override or not fast or _says_none(fast):
-            fast = capable
-        return ModelSpecs(
-            capable=self._resolve_model(capable, setting="--model" if override else "LINEPIN_MODEL"),
-            fast=self._resolve_model(fast, setting="LINEPIN_FAST_MODEL"),
-        )
+        capable = self._resolve_model(text, setting="--model" if override else "LINEPIN_MODEL")
+        specs = ModelSpecs(capable, fast=capable)
+        if override:
+            return specs
+        if self.fast_model and not _says_none(self.fast_model):
+            specs = replace(specs, fast=self._resolve_model(self.fast_model, setting="LINEPIN_FAST_MODEL"))
+        if self.fallback_model and not _says_none(self.fallback_model):
+            specs = replace(specs, fallback=self._resolve_fallback(self.fallback_model, specs))
+        return specs
 
     def _resolve_model(self, text: str, *, setting: str) -> ModelSpec:
         """Parse `provider:name`, and find its URL and key. Errors name `setting` as the text's source."""
+        spec = replace(self._parse_model(text, setting), context_tokens=self.context_tokens)
+        key_variables = []
+        if spec.provider == self._owner_of_url_and_key(text):
+            spec = _with_access(spec, self.model_url, self.model_key, self.model_headers)
+            key_variables.append("LINEPIN_MODEL_KEY")
+        if spec.provider in _KEY_VARIABLES:
+            spec = _with_providers_key(spec)
+            key_variables.append(_KEY_VARIABLES[spec.provider])
+        _check_access(spec, setting, "LINEPIN_MODEL_URL", key_variables)
+        return spec
+
+    def _resolve_fallback(self, text: str, others: ModelSpecs) -> ModelSpec:
+        """Find the fallback's URL and key. It shares another model's key only at that model's address."""
+        setting = "LINEPIN_FALLBACK_MODEL"
+        spec = self._parse_model(text, setting)
+        sibling = next((other for other in others if other.provider == spec.provider), None)
+        url = self.fallback_model_url
+        if sibling and (not url or _base_url(spec.provider, str(url)) == sibling.url):
+            spec = replace(sibling, name=spec.name)
+        spec = _with_access(spec, url, self.fallback_model_key, self.fallback_model_headers)
+        key_variables = [f"{setting}_KEY"]
+        if spec.provider in _KEY_VARIABLES and not sibling:
+            spec = _with_providers_key(spec)
+            key_variables.append(_KEY_VARIABLES[spec.provider])
+        _check_access(spec, setting, f"{setting}_URL", key_variables)
+        return replace(spec, context_tokens=self.fallback_context_tokens or spec.context_tokens)
+
+    def _parse_model(self, text: str, setting: str) -> ModelSpec:
         provider, name = _split_model(text)
         if provider not in _PROVIDERS or not name:
             providers = ", ".join(_PROVIDERS)
             raise InputError(
                 f"{setting} is {text!r}; expected `none`, or provider:name with one of {providers}"
             )
-        owns_url_and_key = provider == self._owner_of_url_and_key(text)
-
-        url = None
-        if owns_url_and_key and self.model_url:
-            url = _base_url(provider, str(self.model_url))
-        if provider in _PROVIDERS_NEEDING_URL and not url:
-            raise InputError(f"{setting} is {text!r}, which needs LINEPIN_MODEL_URL")
-
-        key_variable = _KEY_VARIABLES.get(provider, "")
-        if owns_url_and_key and self.model_key:
-            key = self.model_key.get_secret_value().strip()
-        else:
-            key = os.environ.get(key_variable, "").strip()
-        if key_variable and not key:
-            needed = f"LINEPIN_MODEL_KEY or {key_variable}" if owns_url_and_key else key_variable
-            raise InputError(f"{setting} is {text!r}, which needs {needed}")
-
         return ModelSpec(
             provider=provider,
             name=name,
-            url=url,
-            key=key or None,
-            context_tokens=self.context_tokens,
+            url=_base_url(provider, _OLLAMA_URL) if provider == "ollama" else None,
             region=os.environ.get("AWS_REGION") or None,  # boto3 itself reads only AWS_DEFAULT_REGION
+            effort=self.effort,
+            max_output_tokens=self.max_output_tokens,
         )
 
     def _owner_of_url_and_key(self, text: str) -> str:
-        """Name the one provider that `model_url` and `model_key` are for. No other may be sent them.
+        """Name the one provider that `model_url`, `model_key` and `model_headers` are for.
 
-        It is the first provider in use that cannot work without a URL, or else the first in use.
+        It is the first provider in use that cannot work without a URL, or else Ollama, or else the first.
         """
         providers = []
         for model in (self.model, self.fast_model, text):
@@ -167,12 +205,41 @@ class Settings(BaseSettings):
                 if provider in _PROVIDERS_NEEDING_URL:
                     return provider
                 providers.append(provider)
-        return providers[0]
+        return "ollama" if "ollama" in providers else providers[0]
+
+
+def _with_access(
+    spec: ModelSpec, url: AnyHttpUrl | None, key: SecretStr | None, headers: dict[str, SecretStr] | None
+) -> ModelSpec:
+    """Give a model those of a URL, a key and headers that the operator set."""
+    if url:
+        spec = replace(spec, url=_base_url(spec.provider, str(url)))
+    if key:
+        spec = replace(spec, key=key.get_secret_value().strip())
+    if headers:
+        pairs = tuple((name, value.get_secret_value()) for name, value in headers.items())
+        spec = replace(spec, headers=pairs)
+    return spec
+
+
+def _with_providers_key(spec: ModelSpec) -> ModelSpec:
+    """Give a model that has no key yet the one in its provider's usual variable."""
+    usual_key = os.environ.get(_KEY_VARIABLES[spec.provider], "").strip()
+    return replace(spec, key=spec.key or usual_key or None)
+
+
+def _check_access(spec: ModelSpec, setting: str, url_variable: str, key_variables: list[str]) -> None:
+    if spec.provider in _PROVIDERS_NEEDING_URL and not spec.url:
+        raise InputError(f"{setting} is {spec.full_name!r}, which needs {url_variable}")
+    if spec.provider in _KEY_VARIABLES and not spec.key:
+        raise InputError(f"{setting} is {spec.full_name!r}, which needs {' or '.join(key_variables)}")
 
 
 def _base_url(provider: str, pasted: str) -> str:
     """Reduce a URL to the base that the provider's SDK expects. People paste whichever they were shown."""
-    url = pasted.rstrip("/").removesuffix("/chat/completions")
+    url = pasted.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
+    if provider == "ollama":
+        return url.removesuffix("/v1").removesuffix("/chat").removesuffix("/api") + "/v1"
     if provider == "anthropic":
         return url.removesuffix("/messages").removesuffix("/v1")
     if provider == "azure" and not url.endswith("/v1"):

@@ -6,18 +6,27 @@ from contextlib import aclosing, asynccontextmanager
 
 from bot.settings.engine import ModelSpecs
 from reviewers.llm.endpoint import Endpoint
-from reviewers.llm.model import Models
+from reviewers.llm.fallback import ModelWithFallback
+from reviewers.llm.model import Models, ModelSpec
+from reviewers.llm.server_queue import ServerQueue
+from reviewers.llm.wrapper import wrap_models
 
 
 class Endpoints:
     """The configured models. Their SDK is slow to import, so the caller chooses when that starts."""
 
     def __init__(self, specs: ModelSpecs | None) -> None:
-        self._endpoints = {spec: Endpoint(spec) for spec in specs or ()}  # equal specs share one
+        self._endpoints: dict[ModelSpec, Endpoint] = {}
         self._connecting: Task[None] | None = None
         self.models: Models | None = None
-        if specs:
-            self.models = Models(capable=self._endpoints[specs.capable], fast=self._endpoints[specs.fast])
+        if not specs:
+            return
+        queues = {(spec.provider, spec.url): ServerQueue() for spec in specs}
+        self._endpoints = {spec: Endpoint(spec, queues[spec.provider, spec.url]) for spec in specs}
+        self.models = Models(capable=self._endpoints[specs.capable], fast=self._endpoints[specs.fast])
+        if specs.fallback:
+            fallback = self._endpoints[specs.fallback]
+            self.models = wrap_models(self.models, lambda model: ModelWithFallback(model, fallback))
 
     async def connect(self) -> None:
         for endpoint in self._endpoints.values():

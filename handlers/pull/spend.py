@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from handlers.pull.job import Job
 from handlers.pull.verdict import DAILY_CEILING_OWNERS
 from reviewers.agent.budget import MIN_OUTPUT_TOKENS
-from reviewers.llm.model import ModelError, ModelReply, ModelRequest, Models, Usage
+from reviewers.llm.model import ModelError, ModelReply, ModelRequest, Models
 from reviewers.llm.wrapper import ModelWrapper, wrap_models
 
 log = logging.getLogger(__name__)
@@ -61,19 +61,16 @@ class _MeteredModel(ModelWrapper):
         day = datetime.now(UTC).date().isoformat()
         reserved = request.input_tokens + request.max_output_tokens
         await self.meter.reserve(day, reserved)
-        used = request.input_tokens  # a cancelled call is still billed for what it sent
         reply = None
         try:
             reply = await self.model.reply(request)
-            used = reply.usage.tokens
             return reply
         except ModelError as error:
-            used = 0
             log.warning("%s", error)  # in full for the operator; the summary is what gets posted
             raise ModelError(error.summary) from error
         finally:
             self.meter.met_outage |= reply is None
-            await self.meter.adjust(day, used - reserved)
+            await self.meter.adjust(day, request.progress.usage.tokens - reserved)
 
 
 def within_review_ceiling(job: Job, models: Models | None) -> Models | None:
@@ -95,19 +92,12 @@ class _CappedModel(ModelWrapper):
         reserved = request.input_tokens + request.max_output_tokens
 
         spend.reserved += reserved
-        usage = Usage()
         try:
             await self.job.save()
-            usage = Usage(input_tokens=request.input_tokens, cost=self.price(request.input_tokens, 0))
-            reply = await self.model.reply(request)
-            usage = reply.usage
-            return reply
-        except ModelError:
-            usage = Usage()
-            raise
+            return await self.model.reply(request)
         finally:
             spend.reserved -= reserved
-            spend.usage += usage
+            spend.usage += request.progress.usage
             await self._save_if_possible()
 
     async def _save_if_possible(self) -> None:

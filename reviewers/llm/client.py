@@ -1,153 +1,112 @@
-"""One request to a provider, through pydantic-ai. Slow to import: only `Endpoint` loads it."""
+"""One streamed request to a provider, through pydantic-ai. Slow to import: only `Endpoint` loads it."""
 
-import re
+import asyncio
 import warnings
-from collections.abc import Iterator
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable
+from dataclasses import replace
 
 from pydantic_ai import exceptions, messages
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import Model as SdkModel
-from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
 
-from reviewers.base.text import estimate_tokens
-from reviewers.llm.model import (
-    ModelError,
-    ModelReply,
-    ModelRequest,
-    ModelSpec,
-    Prompt,
-    RateLimited,
-    RetryableModelError,
-    ToolCall,
-    ToolSpec,
-    Usage,
-)
+from reviewers.llm.failures import check_ending, to_model_error
+from reviewers.llm.model import DEFAULT_EFFORT, ModelReply, ModelRequest, ModelSpec, Usage
+from reviewers.llm.prices import cost_of
 from reviewers.llm.providers import bind
-
-_CAP_REJECTED = re.compile(r"max_(completion_|output_)?tokens", re.IGNORECASE)
-_TOKENS_AROUND_A_CALL = 20  # a tool call's id and framing
+from reviewers.llm.translation import to_messages, to_parameters, to_reply, to_usage
+from reviewers.llm.truncation import check_prompt_was_read
 
 # We ask every provider for caching and no retries; those that have neither need not say so.
 warnings.simplefilter("ignore", exceptions.UnsupportedSettingWarning)
 
 
-class _RequestStyle(NamedTuple):
-    """One way to ask a server for a limit on its output, or for none."""
-
-    model: SdkModel
-    capped: bool
-
-
 class ProviderClient:
-    """Translates our requests and replies to and from pydantic-ai's. It leaves retries to `Endpoint`."""
+    """Makes one attempt at a request, and counts what it used. It leaves retries to `Endpoint`."""
 
     def __init__(self, spec: ModelSpec) -> None:
-        binding = bind(spec)
-        self._http_client = binding.http_client
-        # Servers disagree on how to cap output. Try each spelling, then no cap, and keep what works.
-        self._styles = [_RequestStyle(model, capped=True) for model in binding.models]
-        self._styles.append(_RequestStyle(binding.models[0], capped=False))
+        self._spec = spec
+        self._binding = bind(spec)
+        self._rejects_effort = False
+        self.max_output_tokens = spec.max_output_tokens or self._binding.max_output_tokens
 
     async def close(self) -> None:
-        if self._http_client:
-            await self._http_client.aclose()
+        if self._binding.http_client:
+            await self._binding.http_client.aclose()
 
-    async def send(self, request: ModelRequest) -> ModelReply:
-        style = self._styles[0]
-        settings = ModelSettings(cache=True, max_retries=0)
-        if style.capped:
-            settings["max_tokens"] = request.max_output_tokens
-        parameters = ModelRequestParameters(function_tools=[_to_definition(tool) for tool in request.tools])
+    async def send(self, request: ModelRequest, on_output: Callable[[], None]) -> ModelReply:
+        """Stream a reply, calling `on_output` as each piece of it arrives."""
         try:
-            response = await model_request(
-                style.model,
-                list(_to_messages(request)),
-                model_settings=settings,
-                model_request_parameters=parameters,
-            )
-        except exceptions.ModelHTTPError as error:
-            if style.capped and _rejects_the_cap(error):
-                # A concurrent call may have dropped this style already.
-                self._styles = [other for other in self._styles if other is not style]
-                return await self.send(request)
-            raise _to_model_error(error) from error
-        except exceptions.ModelConnectionError as error:
-            raise RetryableModelError("the model could not be reached") from error
-        except Exception as error:  # each SDK fails in its own way on an answer that it does not expect
-            raise ModelError(f"the model call failed ({type(error).__name__})") from error
-        return _to_reply(response, request, style.model.model_name)
+            response = await self._stream_with_effort_if_accepted(request, on_output)
+        except Exception as error:
+            raise to_model_error(error) from error
+        usage = self._count(response, request)
+        check_ending(response)
+        if self._spec.url:  # the providers' own servers reject a prompt that is too long
+            check_prompt_was_read(request, replace(usage, input_tokens=response.usage.input_tokens))
+        return to_reply(response, request, usage)
 
+    async def _stream_with_effort_if_accepted(
+        self, request: ModelRequest, on_output: Callable[[], None]
+    ) -> messages.ModelResponse:
+        """Where a name does not say whether a model reasons, only its server can tell."""
+        model, without_effort = self._binding.model, self._binding.without_effort
+        if not without_effort:
+            return await self._stream(model, request, on_output)
+        is_chosen = self._spec.effort or request.effort not in (None, DEFAULT_EFFORT)
+        if self._rejects_effort or not (is_chosen or self._binding.likely_reasons):
+            return await self._stream(without_effort, request, on_output)
+        try:
+            return await self._stream(model, request, on_output)
+        except exceptions.ModelRequestRejectedError:
+            response = await self._stream(without_effort, request, on_output)
+        self._rejects_effort = True  # since the same request was accepted without it
+        return response
 
-def _rejects_the_cap(error: exceptions.ModelHTTPError) -> bool:
-    """Whether the server refused the output cap itself, and not a request too long for its context."""
-    if error.status_code not in (400, 422):
-        return False
-    reason = _error_text(error.body)
-    return bool(_CAP_REJECTED.search(reason)) and "context" not in reason
+    async def _stream(
+        self, model: SdkModel, request: ModelRequest, on_output: Callable[[], None]
+    ) -> messages.ModelResponse:
+        """Read a reply to its end. Whatever becomes of it, add what it used to the request's progress."""
+        opening = model_request_stream(
+            model,
+            list(to_messages(request)),
+            model_settings=self._settings(request),
+            model_request_parameters=to_parameters(request),
+        )
+        stream = None
+        is_billed = False
+        try:
+            async with opening as stream:
+                request.progress.begin()
+                on_output()
+                async for _ in stream:
+                    on_output()
+            is_billed = True
+            return stream.get()
+        except asyncio.CancelledError:
+            is_billed = True  # for what it sent, at least
+            raise
+        finally:
+            response = stream.get() if stream else messages.ModelResponse([])
+            if is_billed or response.parts:
+                request.progress.usage += self._count(response, request)
 
+    def _settings(self, request: ModelRequest) -> ModelSettings:
+        limits = [request.max_output_tokens, self.max_output_tokens]
+        if self._spec.context_tokens:  # a fallback's may be smaller than the one that the request allows for
+            limits.append(max(0, self._spec.context_tokens - request.input_tokens))
+        max_tokens = min(filter(None, limits))
+        effort = self._binding.fit_effort(request.effort or self._spec.effort or DEFAULT_EFFORT, max_tokens)
+        return ModelSettings(
+            max_tokens=max_tokens,
+            thinking=False if effort == "none" else effort,
+            extra_headers=dict(self._spec.headers),
+            cache=True,
+            max_retries=0,
+        )
 
-def _to_model_error(error: exceptions.ModelHTTPError) -> ModelError:
-    status = error.status_code
-    message = f"the model answered {status}: {_error_text(error.body)}"
-    if status == 429:
-        return RateLimited(message, error.retry_after)
-    if status == 408 or status >= 500:
-        return RetryableModelError(message, error.retry_after)
-    return ModelError(message)
-
-
-def _error_text(body: Any) -> str:
-    """The innermost message of an error's body, on one line."""
-    while isinstance(body, dict):
-        inner = body.get("error") or body.get("message")
-        if not inner:
-            break
-        body = inner
-    return " ".join(str(body or "no reason given").split())
-
-
-def _to_definition(tool: ToolSpec) -> ToolDefinition:
-    return ToolDefinition(
-        name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
-    )
-
-
-def _to_messages(request: ModelRequest) -> Iterator[messages.ModelMessage]:
-    for turn in request.turns:
-        if isinstance(turn, Prompt):
-            results = [messages.ToolReturnPart(call.name, text, call.id) for call, text in turn.results]
-            text = [messages.UserPromptPart(turn.text)] if turn.text else []
-            yield messages.ModelRequest([*results, *text], instructions=request.system)
-        else:
-            yield cast(messages.ModelResponse, turn.original)
-
-
-def _to_tool_call(part: messages.ToolCallPart) -> ToolCall:
-    arguments = part.args if isinstance(part.args, str) else part.args_as_json_str()
-    return ToolCall(part.tool_call_id, part.tool_name, arguments)
-
-
-def _to_reply(response: messages.ModelResponse, request: ModelRequest, requested_model: str) -> ModelReply:
-    calls = tuple(map(_to_tool_call, response.tool_calls))
-    output = [response.text or "", response.thinking or ""]
-    output += [call.name + call.arguments for call in calls]
-    estimated_tokens = estimate_tokens("".join(output))
-    # Our estimates stand in for missing counts: a server that reports no usage must not review for free.
-    usage = Usage(
-        calls=1,
-        input_tokens=response.usage.input_tokens or request.input_tokens,
-        cached_tokens=response.usage.cache_read_tokens,
-        output_tokens=response.usage.output_tokens or estimated_tokens,
-        models=(response.model_name or requested_model,),
-    )
-    return ModelReply(
-        calls=calls,
-        usage=usage,
-        cut_off=response.finish_reason == "length",
-        size=estimated_tokens + _TOKENS_AROUND_A_CALL * len(calls),
-        original=response,
-        cache_writes=response.usage.cache_write_tokens,
-    )
+    def _count(self, response: messages.ModelResponse, request: ModelRequest) -> Usage:
+        usage = to_usage(response, request)
+        if self._spec.provider == "openrouter" and response.usage.cost is not None:
+            return replace(usage, cost=float(response.usage.cost))  # it depends on the host that was picked
+        return replace(usage, cost=cost_of(self._spec, usage, response.usage.cache_write_tokens))

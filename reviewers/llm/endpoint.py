@@ -1,8 +1,7 @@
-"""A configured model: its name, price and context, and calls to it with retries."""
+"""A configured model: its name, price and limits, and calls to it with retries."""
 
 import asyncio
 import importlib
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,32 +17,35 @@ from reviewers.base.errors import InputError
 from reviewers.base.secrets import MASK, mask
 from reviewers.base.text import shorten
 from reviewers.llm.model import (
+    DEFAULT_EFFORT,
+    Effort,
     ModelError,
     ModelReply,
     ModelRequest,
     ModelSpec,
-    Provider,
+    ModelUnavailable,
     RetryableModelError,
     Usage,
 )
+from reviewers.llm.prices import cost_of, listed_context_tokens
+from reviewers.llm.server_queue import ServerQueue
 
 if TYPE_CHECKING:
-    from genai_prices.types import PriceCalculation
-
     from reviewers.llm.client import ProviderClient
 
-
-# The provider ids of genai-prices, where they differ from ours. With None it goes by the model's name.
-_PRICE_LISTS: dict[Provider, str | None] = {"gemini": "google", "bedrock": "aws", "compatible": None}
 _UNKNOWN_CONTEXT_TOKENS = 128_000
+_MAX_PAID_ATTEMPTS = 3  # a reply that broke off is paid for too
+_MAX_ERROR_LENGTH = 400
+_MIN_SECRET_HEADER_LENGTH = 8  # masking a value such as `1` would garble the message
 _backoff = wait_exponential_jitter(0.5, max=20, jitter=0.5)
 
 
 class Endpoint:
     """The `Model` that calls a real provider."""
 
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec, queue: ServerQueue | None = None) -> None:
         self._spec = spec
+        self._queue = queue or ServerQueue()
         self._client: ProviderClient | None = None
         self._connect_lock = asyncio.Lock()
 
@@ -51,17 +53,21 @@ class Endpoint:
     def name(self) -> str:
         return self._spec.full_name
 
+    @property
+    def effort(self) -> Effort:
+        return self._spec.effort or DEFAULT_EFFORT
+
     @cached_property
     def context_tokens(self) -> int:
-        if self._spec.context_tokens:
-            return self._spec.context_tokens
-        listing = self._look_up_price(Usage())
-        if listing and listing.model.context_window:
-            return listing.model.context_window
-        return _UNKNOWN_CONTEXT_TOKENS
+        return self._spec.context_tokens or listed_context_tokens(self._spec) or _UNKNOWN_CONTEXT_TOKENS
+
+    @property
+    def max_output_tokens(self) -> int | None:
+        """The operator's limit, or the library's, which is known only once it has been imported."""
+        return self._client.max_output_tokens if self._client else self._spec.max_output_tokens
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._cost(Usage(input_tokens=input_tokens, output_tokens=output_tokens))
+        return cost_of(self._spec, Usage(input_tokens=input_tokens, output_tokens=output_tokens))
 
     async def connect(self) -> "ProviderClient":
         """Import the provider's SDK and create its client. That takes seconds, so callers start it early."""
@@ -76,44 +82,39 @@ class Endpoint:
             await self._client.close()
 
     async def reply(self, request: ModelRequest) -> ModelReply:
-        """Send the request, retry failures that may pass, and put a price on the reply."""
+        """Send the request, and retry failures that may pass."""
+        progress = request.progress
+        paid_limit = progress.usage.calls + _MAX_PAID_ATTEMPTS
         out_of_time = stop_before_delay(request.seconds_left)
+
+        def must_stop(state: RetryCallState) -> bool:
+            return _out_of_attempts(state) or out_of_time(state) or progress.usage.calls >= paid_limit
+
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(RetryableModelError),
             wait=_seconds_to_wait,
-            stop=lambda state: _out_of_attempts(state) or out_of_time(state),
+            stop=must_stop,
+            before_sleep=lambda _: progress.begin(),
             reraise=True,
         )
         try:
-            client = await self.connect()
-            reply: ModelReply = await retrying(client.send, request)
+            reply: ModelReply = await retrying(self._attempt, await self.connect(), request)
+        except ModelUnavailable as error:
+            raise ModelUnavailable(self._without_secrets(str(error))) from error
         except (InputError, ModelError) as error:
-            # Providers echo keys in their errors, and this text is published.
-            message = str(error)
-            if self._spec.key:
-                message = message.replace(self._spec.key, MASK)
-            raise ModelError(shorten(mask(message), 200)) from error
-        cost = self._cost(reply.usage, reply.cache_writes)
-        return replace(reply, usage=replace(reply.usage, cost=cost))
+            raise ModelError(self._without_secrets(str(error))) from error
+        return reply
 
-    def _cost(self, usage: Usage, cache_writes: int = 0) -> float | None:
-        listing = self._look_up_price(usage, cache_writes)
-        return float(listing.total_price) if listing else None
+    async def _attempt(self, client: "ProviderClient", request: ModelRequest) -> ModelReply:
+        async with self._queue.wait_for_turn(request.patience) as on_output:
+            return await client.send(request, on_output)
 
-    def _look_up_price(self, usage: Usage, cache_writes: int = 0) -> "PriceCalculation | None":
-        import genai_prices
-
-        counts = genai_prices.Usage(
-            input_tokens=usage.input_tokens,
-            cache_read_tokens=usage.cached_tokens,
-            cache_write_tokens=cache_writes,
-            output_tokens=usage.output_tokens,
-        )
-        price_list = _PRICE_LISTS.get(self._spec.provider, self._spec.provider)
-        try:
-            return genai_prices.calc_price(counts, self._spec.name, provider_id=price_list)
-        except (LookupError, ValueError):  # an unlisted model, or counts that do not add up
-            return None
+    def _without_secrets(self, message: str) -> str:
+        """Providers echo keys in their errors, and this text is published."""
+        secrets = [value for _, value in self._spec.headers if len(value) >= _MIN_SECRET_HEADER_LENGTH]
+        for secret in filter(None, [self._spec.key, *secrets]):
+            message = message.replace(secret, MASK)
+        return shorten(mask(message), _MAX_ERROR_LENGTH)
 
 
 def _last_error(state: RetryCallState) -> RetryableModelError:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reviewers.llm.model import Model, Models
+from reviewers.llm.model import Effort, Model, Models
 
 
 def wrap_models(models: Models | None, wrap: Callable[[Model], Model]) -> Models | None:
@@ -28,6 +28,14 @@ class ModelWrapper:
     @property
     def context_tokens(self) -> int:
         return self.model.context_tokens
+
+    @property
+    def effort(self) -> Effort:
+        return self.model.effort
+
+    @property
+    def max_output_tokens(self) -> int | None:
+        return self.model.max_output_tokens
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         return self.model.price(input_tokens, output_tokens)

@@ -12,6 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.fakes.wires.streams import completion_events
+
 PLANTED = re.compile(r"^(\d+)\+(.*BUG (critical|high|medium|low): (.*))$", re.MULTILINE)
 
 
@@ -167,6 +169,9 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(model.latency)
         answer = model.script(request)
         raw = answer if isinstance(answer, Raw) else completion(request, answer)
+        if request.body.get("stream") and isinstance(raw.body, dict) and raw.body.get("choices"):
+            stream = b"".join(completion_events(raw.body))
+            raw = Raw(stream, raw.status, {"Content-Type": "text/event-stream", **raw.headers})
         content = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()
         with suppress(ConnectionError):  # the client gave up waiting
             self.send_response(raw.status)

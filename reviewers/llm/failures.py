@@ -1,0 +1,103 @@
+"""Naming what went wrong with a call, and deciding whether it is worth another try."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_ai import exceptions, messages
+
+from reviewers.llm.model import ModelError, ModelUnavailable, RetryableModelError
+
+_ATTEMPTS = 5
+_ATTEMPTS_WHEN_GARBLED = 3
+_ATTEMPTS_WHEN_RATE_LIMITED = 9  # enough pauses to outlast a limit by the minute
+_ATTEMPTS_WHEN_OVERLOADED = 60  # a quarter of an hour: the deadline comes first
+
+_OUTPUT_CAP = re.compile(r"max_?(completion_?|output_?)?tokens", re.IGNORECASE)
+_CONTEXT_SIZE = re.compile(r"context (size|length|window)", re.IGNORECASE)
+
+
+def to_model_error(error: Exception) -> ModelError:
+    """Translate what the library or an SDK raised."""
+    if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
+        return ModelError("the model server's certificate is not trusted (set SSL_CERT_FILE to its CA's)")
+    if isinstance(error, exceptions.ContentFilterError):
+        return _refusal(error.message)
+    if isinstance(error, exceptions.ModelAPIError):
+        return _from_api_error(error)
+    # Each SDK fails in its own way on an answer that it does not expect.
+    return ModelError(f"the model call failed ({type(error).__name__})")
+
+
+def check_ending(response: messages.ModelResponse) -> None:
+    """Raise if a reply is a refusal, or did not come to its end."""
+    details = response.provider_details or {}
+    if response.finish_reason == "content_filter":
+        raise _refusal(details.get("refusal") or response.text)
+    if response.finish_reason == "error" or response.state != "complete":
+        reason = _error_text(details.get("finish_reason"))
+        raise RetryableModelError(f"the model's reply broke off: {reason}", _ATTEMPTS_WHEN_GARBLED)
+
+
+def _refusal(reason: object) -> ModelUnavailable:
+    return ModelUnavailable(f"the model refused to answer: {_error_text(reason)}")
+
+
+def _from_api_error(error: exceptions.ModelAPIError) -> ModelError:
+    status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
+    reason = _error_text(error.body if status else error.message)
+    answered = f"the model answered {status or 'with an error'}"
+    match error:
+        case exceptions.ModelQuotaExceededError():
+            return ModelUnavailable(f"the model's quota is used up: {reason}")
+        case exceptions.ModelRequestRejectedError():
+            return ModelError(f"{answered}{_advice(error, reason)}: {reason}")
+        case exceptions.ModelOverloadedError():
+            message = f"{answered}, as it is overloaded: {reason}"
+            return RetryableModelError(message, _ATTEMPTS_WHEN_OVERLOADED, error.retry_after)
+        case exceptions.ModelRateLimitError():
+            return RetryableModelError(
+                f"{answered}: {reason}", _ATTEMPTS_WHEN_RATE_LIMITED, error.retry_after
+            )
+        case exceptions.ModelEmptyResponseError():
+            return RetryableModelError("the model's server sent an empty answer", _ATTEMPTS_WHEN_GARBLED)
+        case exceptions.ModelConnectionError(phase="read"):
+            return RetryableModelError(f"the model's reply broke off: {reason}", _ATTEMPTS)
+        case exceptions.ModelConnectionError() if not status:
+            *_, root_cause = _causes(error)
+            return RetryableModelError(
+                f"the model could not be reached: {_error_text(root_cause)}", _ATTEMPTS
+            )
+    if status and status < 500 and status != 408:
+        return ModelError(f"{answered}: {reason}")
+    attempts = _ATTEMPTS if status else _ATTEMPTS_WHEN_GARBLED
+    return RetryableModelError(f"{answered}: {reason}", attempts, error.retry_after)
+
+
+def _advice(error: exceptions.ModelRequestRejectedError, reason: str) -> str:
+    """What the operator can set so that such a request is accepted."""
+    if isinstance(error, exceptions.ModelContextWindowExceededError) or _CONTEXT_SIZE.search(reason):
+        return ", as the request does not fit its context (set LINEPIN_CONTEXT_TOKENS to its real size)"
+    if _OUTPUT_CAP.search(reason):
+        return ", as it rejects the output cap (see LINEPIN_MAX_OUTPUT_TOKENS in docs/models.md)"
+    return ""
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An error, and each that led to it."""
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _error_text(body: Any) -> str:
+    """The innermost message of an error's body, on one line."""
+    while isinstance(body, dict):
+        fields = {str(name).lower(): value for name, value in body.items()}
+        inner = fields.get("error") or fields.get("message") or fields.get("detail")
+        if isinstance(inner, str) and isinstance(fields.get("message"), str):
+            inner = fields["message"] or inner  # beside a message, `error` is only the status's name
+        if not inner:
+            break
+        body = inner
+    return " ".join(str(body or "no reason given").split())
