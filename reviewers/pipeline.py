@@ -9,20 +9,22 @@ from dataclasses import dataclass
 
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import Event, Listener, PhaseStarted
+from reviewers.change.exemptions import ALREADY_ON_BASE
 from reviewers.checks.run import CheckSummary, run_checks
-from reviewers.findings.finding import Dropped, Finding
+from reviewers.findings.finding import Ruling
 from reviewers.graph.graph import Graph
 from reviewers.graph.impact import Impact, impact_plan
 from reviewers.llm.model import Models, Usage
 from reviewers.prepare import PreparedReview
 from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
+from reviewers.review.earlier import EarlierFindings
 from reviewers.review.fanout import StaticAnalysis, fan_out
 from reviewers.review.finding_excerpts import make_excerpts
 from reviewers.review.outcomes import file_outcomes, report_status, summarise
 from reviewers.review.preflight import divide_ceiling, estimate_work
 from reviewers.review.recording import Recorder
-from reviewers.review.report import Estimate, History, Report
-from reviewers.review.tracking import Tracker
+from reviewers.review.report import Estimate, FileOutcome, History, Report
+from reviewers.review.tracking import Observations, track
 from reviewers.review.units import WorkPlan, plan_work
 from reviewers.review.verify import verify
 
@@ -80,7 +82,7 @@ class _ChecksStage:
     graph: Graph
     checks: CheckSummary
     impacts: tuple[Impact, ...]
-    tracker: Tracker
+    earlier: EarlierFindings
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class _ModelStage:
     """Every chunk's result, by its cache key, and what the new ones cost."""
 
     results: dict[str, ChunkResult]
+    rulings: dict[str, Ruling]  # on the earlier findings that were unverified, by id
     usage: Usage
 
 
@@ -130,36 +133,55 @@ class _Review:
 
     def _stop_at_gate(self, work: WorkPlan, estimate: Estimate) -> Report:
         files = file_outcomes(work, work.known_results, check_failures={}, had_model=self.models is not None)
-        return Report("needs_confirmation", estimate, files, self.history)
+        return Report(
+            "needs_confirmation",
+            estimate,
+            files,
+            self.history,
+            paths_left_to_base=sorted(_paths_already_on_base(work)),
+        )
 
     async def _run_checks(self, work: WorkPlan) -> _ChecksStage:
         """Run the model-free checks, trace what the change affects, and relocate earlier findings."""
         self.emit(PhaseStarted("checks"))
         graph = Graph(work.change)
-        checks, impacts, tracker = await gather(
+        checks, impacts, earlier = await gather(
             run_checks(graph),
             to_thread(impact_plan, graph),
-            to_thread(Tracker, self.history, work.change),
+            to_thread(EarlierFindings, self.history, graph),
         )
-        return _ChecksStage(graph, checks, impacts, tracker)
+        return _ChecksStage(graph, checks, impacts, earlier)
 
     async def _review_and_verify(self, work: WorkPlan, checked: _ChecksStage, models: Models) -> _ModelStage:
-        """Give each unit to a reviewer, then all their candidate findings to the verifier."""
+        """Give each unit to a reviewer, then all that has no verdict yet to the verifier."""
         context = AgentContext(checked.graph, self.prepared.config, models, self.emit)
-        shares = divide_ceiling(work, self.prepared.config)
-        already_reported = [*checked.checks.findings, *checked.tracker.already_reported]
-        analysis = StaticAnalysis(checked.impacts, checked.checks.hints, already_reported)
-
+        shares = divide_ceiling(work, self.prepared.config, self.history)
+        checks = checked.checks
+        earlier = checked.earlier
+        analysis = StaticAnalysis(
+            checked.impacts, checks.hints, checks.findings, earlier.already_reported, earlier.fixable
+        )
         results = work.known_results | await fan_out(context, work.units, shares, analysis, self.cache)
-        verified = await verify(context, results, already_reported, shares.verifier)
-        await self._cache_results(verified)
-        return _ModelStage(results | verified, context.usage)
+
+        waiting = {key: result for key, result in results.items() if result.candidates}
+        unverified = {known.id: known.as_candidate() for known in earlier.unverified}
+        candidates = [candidate for result in waiting.values() for candidate in result.candidates]
+        # A finding that is on trial again must not be ruled a repeat of itself.
+        settled = [known for known in earlier.already_reported if known.id not in unverified]
+        rulings = await verify(
+            context, [*unverified.values(), *candidates], [*settled, *checks.findings], shares.verifier
+        )
+
+        ruled = {key: result.with_rulings(rulings) for key, result in waiting.items()}
+        await self._cache_results(ruled)
+        rulings_by_id = {id: rulings[candidate] for id, candidate in unverified.items()}
+        return _ModelStage(results | ruled, rulings_by_id, context.usage)
 
     async def _skip_models(self, work: WorkPlan) -> _ModelStage:
         """Give each chunk an empty result. Those are cached too, so the gate counts a chunk only once."""
         empty = {key: ChunkResult() for unit in work.units for key in unit.chunks}
         await self._cache_results(empty)
-        return _ModelStage(work.known_results | empty, Usage())
+        return _ModelStage(work.known_results | empty, {}, Usage())
 
     async def _cache_results(self, results: dict[str, ChunkResult]) -> None:
         finished = {key: result for key, result in results.items() if not result.failure}
@@ -171,26 +193,21 @@ class _Review:
         """Give every file an outcome, and merge this review's findings with the earlier ones."""
         had_model = self.models is not None
         files = file_outcomes(work, reviewed.results, checked.checks.failures, had_model=had_model)
-        unread = {file.path for file in files if file.outcome in ("not_reviewed", "excluded")}
-
-        found: list[Finding] = list(checked.checks.findings)
-        dropped: list[Dropped] = []
-        ruled_fixed: set[str] = set()
-        for result in reviewed.results.values():
-            found.extend(result.findings)
-            dropped.extend(result.dropped)
-            ruled_fixed.update(result.fixed)
-        history, held_back = await to_thread(checked.tracker.merge, found, ruled_fixed, unread)
+        tracked = await to_thread(
+            track, checked.earlier, _observations(work, files, checked.checks, reviewed)
+        )
+        dropped = dict.fromkeys(dropped for result in reviewed.results.values() for dropped in result.dropped)
 
         return Report(
             status=report_status(files, had_model=had_model),
             estimate=estimate,
             files=files,
-            history=history,
+            history=tracked.history,
             summary=summarise(work, reviewed.results),
-            dropped=(*dropped, *held_back),
+            dropped=(*dropped, *tracked.held_back),
             plan=checked.impacts,
             usage=reviewed.usage,
+            paths_left_to_base=sorted(_paths_already_on_base(work) | tracked.paths_left_to_base),
         )
 
     async def _emit_excerpts(self, work: WorkPlan, report: Report) -> None:
@@ -198,3 +215,29 @@ class _Review:
         findings = [*report.findings, *(dropped.finding for dropped in report.dropped)]
         for excerpt in await to_thread(make_excerpts, work.change, findings):
             self.emit(excerpt)
+
+
+def _observations(
+    work: WorkPlan, files: tuple[FileOutcome, ...], checks: CheckSummary, reviewed: _ModelStage
+) -> Observations:
+    results = reviewed.results.values()
+    found = [candidate.rated(verified=True) for candidate in checks.findings]
+    for result in results:
+        found += result.findings
+        found += (candidate.rated(verified=False) for candidate in result.candidates)
+    read = {file.path for file in files if file.outcome == "reviewed"}
+    return Observations(
+        found=found,
+        rulings=reviewed.rulings,
+        called_fixed={id for result in results for id in result.fixed},
+        let_stand={id for result in results for id in result.standing},
+        read=read,
+        read_now=read & {chunk.path for chunk in work.remaining},
+        unread={file.path for file in files if file.outcome in ("not_reviewed", "excluded")},
+        unchecked=checks.failures.keys(),
+    )
+
+
+def _paths_already_on_base(work: WorkPlan) -> set[str]:
+    skipped = [file for file in work.change.files if file.skipped == ALREADY_ON_BASE]
+    return {path for file in skipped for path in (file.path, file.old_path)}

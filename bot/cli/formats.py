@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from reviewers.base.text import printable
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate, Finding
 from reviewers.review.report import Report
 
 _FINDING_FIELDS = (
@@ -55,8 +55,9 @@ def report_as_dict(report: Report) -> dict[str, Any]:
     }
 
 
-def _finding_as_dict(finding: Finding) -> dict[str, Any]:
-    return {name: getattr(finding, name) for name in _FINDING_FIELDS}
+def _finding_as_dict(finding: Candidate) -> dict[str, Any]:
+    """A finding's public fields. A dropped candidate has neither `id` nor `verified`."""
+    return {name: getattr(finding, name) for name in _FINDING_FIELDS if hasattr(finding, name)}
 
 
 def as_sarif(report: Report) -> str:

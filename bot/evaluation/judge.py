@@ -29,7 +29,7 @@ from reviewers.base.text import printable
 from reviewers.change.change import Change
 from reviewers.change.load import load_change
 from reviewers.findings.excerpts import cited_code
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.diff import Side
 from reviewers.git.repository import Repository
 from reviewers.git.snapshot import Snapshot
@@ -148,8 +148,8 @@ def _describe(remark: Remark) -> str:
     return f"{printable(remark.path)}:{start}-{end}{removed} {json.dumps(remark.note, ensure_ascii=False)}"
 
 
-def _as_finding(remark: Remark) -> Finding:
+def _as_finding(remark: Remark) -> Candidate:
     """A finding that holds only the remark's position, which is all that `cited_code` needs."""
     side: Side = "LEFT" if remark.side == "left" else "RIGHT"
     start, end = remark.span
-    return Finding(remark.path, side, start, end, severity="low", title="", body="", origin="")
+    return Candidate(remark.path, side, start, end, severity="low", title="", body="", origin="")

@@ -14,7 +14,7 @@ from reviewers.agent.loop import AgentStopped
 from reviewers.base.digest import digest
 from reviewers.base.errors import InputError
 from reviewers.base.text import printable
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.repository import Repository
 from reviewers.review.report import Report
 
@@ -104,7 +104,7 @@ def _why_incomplete(report: Report) -> str | None:
     return printable(f"the review is incomplete: {'; '.join(reasons)}")
 
 
-def _to_remark(finding: Finding, *extra_lines: str) -> Remark:
+def _to_remark(finding: Candidate, *extra_lines: str) -> Remark:
     note = "\n".join([finding.title, finding.body, *extra_lines])
     return Remark(
         path=printable(finding.path),

@@ -22,7 +22,7 @@ from reviewers.agent.events import (
     UnitEnded,
     UnitStarted,
 )
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.diff import Hunk
 from reviewers.llm.model import Usage
 from reviewers.review.recording import Run
@@ -119,7 +119,7 @@ class Timeline:
         self.lanes: dict[str, Lane] = {}
         self.phases: list[Timed[str]] = []
         self.verdicts: list[Timed[GuardVerdict]] = []
-        self.candidates: list[Finding] = []
+        self.candidates: list[Candidate] = []
         self.seconds = run.finished_at - run.started_at if run.finished_at else 0.0
         self._excerpts: dict[Hashable, Hunk] = {}
         for unix_time, event in events:
@@ -127,7 +127,7 @@ class Timeline:
             self.seconds = max(self.seconds, at)
             self._add_event(at, event)
 
-    def excerpt_for(self, finding: Finding) -> Hunk:
+    def excerpt_for(self, finding: Candidate) -> Hunk:
         """Return the rows of the diff around a finding, if they were recorded."""
         return self._excerpts.get(_location_key(finding), ())
 
@@ -161,6 +161,6 @@ class Timeline:
         return self.lanes[name]
 
 
-def _location_key(item: Finding | FindingExcerpt) -> Hashable:
+def _location_key(item: Candidate | FindingExcerpt) -> Hashable:
     """The fields by which a finding and its excerpt are matched."""
     return item.path, item.side, item.start_line, item.line, item.code

@@ -72,7 +72,7 @@ FINDING_SUMS = RunningSums(
     rows=run_findings,
     sums=finding_weeks,
     amounts={
-        "total": func.count(),
+        "total": _count_if(run_findings.c.state != "inherited"),  # those count where they were raised
         "fixed": _count_if(run_findings.c.state == "fixed"),
         "dismissed": _count_if(run_findings.c.state == "dismissed"),
         "withdrawn": _count_if(run_findings.c.state == "withdrawn"),

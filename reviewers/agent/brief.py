@@ -4,13 +4,13 @@ Callers put the sections that several agents share first, so that providers can 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from reviewers.base.config import Config, Instruction
 from reviewers.base.text import number_lines, printable, shorten
 from reviewers.change.change import Change
 from reviewers.findings.excerpts import cited_code
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate, Finding
 from reviewers.graph.evidence import Snippet
 from reviewers.graph.impact import Impact
 
@@ -100,56 +100,56 @@ def evidence(change: Change, snippets: Iterable[Snippet]) -> str:
     return section("evidence", *parts)
 
 
-def already_reported(findings: Sequence[Finding]) -> str:
+def already_reported(findings: Sequence[Candidate], fixable: Collection[str]) -> str:
     """Findings that people have seen or will see. Those that a reviewer may call fixed carry their id."""
     if not findings:
         return ""
-    advice = "Do not repeat these."
-    if any(map(_may_be_called_fixed, findings)):
-        advice += " If the code now fixes one that has an [id], put the id in `fixed`."
     rows = []
+    offers_ids = False
     for finding in findings[:_MAX_REPORTED]:
-        if _may_be_called_fixed(finding):
-            body = shorten(finding.body, _REPORTED_BODY_CHARACTERS)
-            rows.append(f"[{finding.id}] {headline(finding)}: {body}")
+        if isinstance(finding, Finding) and finding.id in fixable:
+            rows.append(f"[{finding.id}] {_reported_row(finding)}")
+            offers_ids = True
         else:
-            rows.append(headline(finding))
+            rows.append(_reported_row(finding))
+    advice = "Do not repeat these. Do report a different or a more severe problem on the same lines."
+    if offers_ids:
+        advice += " If the code now fixes one that has an [id], put the id in `fixed`."
     return section("already_reported", advice, *rows)
 
 
-def _may_be_called_fixed(finding: Finding) -> bool:
-    return finding.from_model and finding.state == "open"
+def _reported_row(finding: Candidate) -> str:
+    body = shorten(finding.body, _REPORTED_BODY_CHARACTERS)
+    return f"{location(finding)} ({finding.severity}) {finding.title}: {body}".removesuffix(": ")
 
 
 def for_verifier(
-    change: Change, config: Config, candidates: Sequence[Finding], reported: Sequence[Finding] = ()
+    change: Change, config: Config, candidates: Sequence[Candidate], reported: Sequence[Candidate] = ()
 ) -> str:
     """A whole brief: the candidates, numbered from 1, with the code and the rules that they cite."""
     cited_sources = {finding.rule for finding in candidates}
     cited_rules = [rule for rule in config.instructions if rule.source in cited_sources]
     rows = [_candidate_row(number, finding) for number, finding in enumerate(candidates, 1)]
+    paths = {candidate.path for candidate in candidates}
+    nearest_first = sorted(reported, key=lambda finding: finding.path not in paths)
     return join(
         description(change),
         rules(config, cited_rules),
         section("code", *cited_code(change, candidates)),
-        section("already_reported", *map(headline, reported[:_MAX_REPORTED])),
+        section("already_reported", *map(_reported_row, nearest_first[:_MAX_REPORTED])),
         section("candidates", *rows),
     )
 
 
-def _candidate_row(number: int, finding: Finding) -> str:
-    kind = "remark" if finding.is_remark else finding.severity
+def _candidate_row(number: int, finding: Candidate) -> str:
+    kind = finding.severity if finding.is_defect else "remark"
     return f"[{number}] {location(finding)} ({kind}) {finding.title}: {finding.body}".removesuffix(": ")
 
 
-def location(finding: Finding) -> str:
+def location(finding: Candidate) -> str:
     removed = " (removed code)" if finding.side == "LEFT" else ""
     return f"{printable(finding.path)}:{finding.start_line}{removed}"
 
 
-def headline(finding: Finding) -> str:
-    return f"{location(finding)} {finding.title}"
-
-
-def describe(finding: Finding) -> str:
-    return f"{headline(finding)}: {finding.body}"
+def describe(finding: Candidate) -> str:
+    return f"{location(finding)} {finding.title}: {finding.body}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reviewers.agent.trust import RiskLevel, SourcedText
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.diff import Hunk, Side
 from reviewers.llm.model import Usage
 
@@ -91,7 +91,7 @@ class FindingReported:
     """A reviewer reported a candidate, which the verifier has yet to see."""
 
     agent: str
-    finding: Finding
+    finding: Candidate
     kind: Literal["finding"] = "finding"
 
 

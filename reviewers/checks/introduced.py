@@ -11,7 +11,9 @@ from reviewers.base.text import printable, remove_whitespace, shorten
 from reviewers.change.change import Change
 from reviewers.checks.results import CheckResult, Hint, Unchecked, make_finding
 from reviewers.checks.scanning import FileVersion, Problem, Scan
-from reviewers.findings.finding import SEVERITIES, Finding
+from reviewers.findings.finding import SEVERITIES, Candidate
+from reviewers.findings.identity import with_repeats
+from reviewers.findings.ownership import diff_from_tip
 from reviewers.git.diff import FileDiff, Row
 from reviewers.git.snapshot import SYMLINK
 
@@ -60,9 +62,32 @@ def report_introduced(
     for problem in _new_problems(change, before, after):
         path = problem.source.path
         by_path[path].append(problem.as_unsure() if path in not_compared else problem)
-    for problems in by_path.values():
-        for problem in _condense(problems):
-            yield _to_result(change, check, problem)
+    for path, problems in by_path.items():
+        own_diff = diff_from_tip(change, path)
+        if own_diff is None:
+            yield from (_to_result(change, check, problem) for problem in _condense(problems))
+        else:
+            at_tip, _ = _run_scan(scan, wants, [FileVersion(change.trusted, path, path)])
+            yield from _report_beside_the_tip(change, check, problems, at_tip, own_diff.added_lines)
+
+
+def _report_beside_the_tip(
+    change: Change, check: str, problems: list[Problem], at_tip: list[Problem], own_lines: set[int]
+) -> Iterator[CheckResult]:
+    """Report on a file that the base's tip has changed too, never folding its problems with the change's."""
+    on_tip = {(problem.title, problem.code) for problem in at_tip}
+    shared: list[Problem] = []
+    own: list[Problem] = []
+    for problem in problems:
+        is_shared = (problem.title, problem.code) in on_tip and problem.line not in own_lines
+        (shared if is_shared else own).append(problem)
+
+    for problem in _condense(shared):
+        yield _to_result(change, check, problem)
+    for problem in _condense(own):
+        result = _to_result(change, check, problem)
+        # The tip lacks this problem, so the change causes it even where the tip has its line.
+        yield replace(result, cause=result.path) if isinstance(result, Candidate) else result
 
 
 def _run_scan(
@@ -120,13 +145,10 @@ def _condense(problems: list[Problem]) -> Iterator[Problem]:
         by_title[problem.title].append(problem)
     for first, *repeats in list(by_title.values())[:_MAX_PROBLEMS_A_FILE]:
         other_lines = sorted({repeat.line for repeat in repeats} - {first.line})
-        if other_lines:
-            yield replace(first, body=f"{first.body} Also on line {', '.join(map(str, other_lines))}.")
-        else:
-            yield first
+        yield replace(first, body=with_repeats(first.body, other_lines))
 
 
-def _to_result(change: Change, check: str, problem: Problem) -> Finding | Hint:
+def _to_result(change: Change, check: str, problem: Problem) -> Candidate | Hint:
     """Make a finding of a sure problem that a changed line is to blame for, and a hint of any other."""
     path = problem.source.path
     title = _safe_to_show(problem.title, _MAX_TITLE_LENGTH)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from reviewers.change.change import Change
-from reviewers.findings.finding import Finding, Severity
+from reviewers.findings.finding import Candidate, Severity
 from reviewers.git.diff import Side
 
 
@@ -24,7 +24,7 @@ class Unchecked:
     reason: str
 
 
-CheckResult = Finding | Hint | Unchecked
+CheckResult = Candidate | Hint | Unchecked
 
 
 def make_finding(
@@ -38,9 +38,9 @@ def make_finding(
     body: str,
     side: Side = "RIGHT",
     category: str = "correctness",
-) -> Finding:
-    """Build a finding on one line. Its origin, title and body are stored, and matched in later reviews."""
-    return Finding(
+) -> Candidate:
+    """Build a candidate on one line. Its origin, title and body are stored, and matched in later reviews."""
+    return Candidate(
         path=path,
         side=side,
         start_line=line,

@@ -17,7 +17,7 @@ from reviewers.checks.results import CheckResult, Hint, Unchecked
 from reviewers.checks.secrets import check_secrets
 from reviewers.checks.syntax import check_syntax
 from reviewers.findings.anchor import Anchor, pin
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.graph.graph import Graph
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ GRAPH_CHECKS: dict[str, Callable[[Graph], Iterable[CheckResult]]] = {
 
 @dataclass(frozen=True)
 class CheckSummary:
-    findings: list[Finding]
+    findings: list[Candidate]
     hints: list[Hint]
     failures: dict[str, str]  # why a file was left unchecked, by path
 
@@ -54,7 +54,7 @@ async def run_checks(graph: Graph) -> CheckSummary:
         *(_run_check(name, check, graph, change) for name, check in GRAPH_CHECKS.items()),
     )
     results = [result for batch in batches for result in batch]
-    findings = _without_conflict_symptoms([result for result in results if isinstance(result, Finding)])
+    findings = _without_conflict_symptoms([result for result in results if isinstance(result, Candidate)])
     return CheckSummary(
         findings=[_pinned(finding, change) for finding in findings],
         hints=[result for result in results if isinstance(result, Hint)],
@@ -73,7 +73,7 @@ async def _run_check(
         return [Unchecked(file.path, f"the {name} check crashed") for file in change.reviewable]
 
 
-def _without_conflict_symptoms(findings: list[Finding]) -> list[Finding]:
+def _without_conflict_symptoms(findings: list[Candidate]) -> list[Candidate]:
     """Keep only the markers and the secrets of a file with conflict markers, which fails every parser."""
     conflicted = {finding.path for finding in findings if finding.origin == "check:conflicts"}
     return [
@@ -83,5 +83,5 @@ def _without_conflict_symptoms(findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def _pinned(finding: Finding, change: Change) -> Finding:
+def _pinned(finding: Candidate, change: Change) -> Candidate:
     return pin(finding, change, Anchor(finding.side, finding.start_line, finding.line, whole=True))

@@ -9,7 +9,7 @@ from reviewers.change.change import Change
 from reviewers.change.exemptions import VENDORED
 from reviewers.checks.results import make_finding
 from reviewers.checks.scanning import FileVersion, skipped_text_files
-from reviewers.findings.finding import Finding, Severity
+from reviewers.findings.finding import Candidate, Severity
 
 # These kinds are known by where they stand or by an open format, not by a provider's prefix.
 _PASSWORD_KIND = re.compile(r"generic-|curl-auth|mongodb-connection|(hashicorp-tf|nuget-config)-password")
@@ -29,7 +29,7 @@ _ADVICE = (
 )
 
 
-def check_secrets(change: Change) -> Iterator[Finding]:
+def check_secrets(change: Change) -> Iterator[Candidate]:
     """Report each new secret, even in a file that no model reads."""
     for file in (*change.reviewable, *skipped_text_files(change)):
         before = FileVersion(change.base, file.old_path, file.path)
@@ -78,7 +78,7 @@ def _holds_examples(source: FileVersion) -> bool:
     return source.is_fixture or is_test(path) or is_prose(path) or bool(_EXAMPLE_PATH.search(path))
 
 
-def _finding(change: Change, path: str, secret: Secret, severity: Severity) -> Finding:
+def _finding(change: Change, path: str, secret: Secret, severity: Severity) -> Candidate:
     if severity == "low":
         title = f"Possible credential ({secret.kind})"
         body = f"This may be an example. If it is real: {_ADVICE}"

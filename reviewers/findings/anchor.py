@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reviewers.base.digest import digest
 from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import AnyCandidate
 from reviewers.git.diff import FileDiff, Side
 
 _DIFF_PREFIX = re.compile(r"^(\d+[+ ]?|[+ ])")  # the line number and sign of a row in our diffs
@@ -71,7 +71,7 @@ def find_quote(
     return None
 
 
-def pin(finding: Finding, change: Change, anchor: Anchor) -> Finding:
+def pin(finding: AnyCandidate, change: Change, anchor: Anchor) -> AnyCandidate:
     """Put the finding at the anchor, and record the code there so that it can be found again."""
     lines = change.lines(finding.path, anchor.side)
     return replace(

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from reviewers.base.text import shorten
 from reviewers.change.change import Change
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.diff import FileDiff, Hunk, Row, Side
 
 _PATH_AND_LINE = re.compile(r"([\w./@+-]{1,200}\.\w+):(\d{1,7})")
@@ -25,7 +26,7 @@ class _CitedLines(NamedTuple):
     margin: int  # the rows to show before and after
 
 
-def cited_code(change: Change, findings: Sequence[Finding]) -> Iterator[str]:
+def cited_code(change: Change, findings: Sequence[Candidate]) -> Iterator[str]:
     """Render the code around each finding and each path:line that it names, as one diff for each file."""
     for path, cited in _cited_lines_by_path(change, findings).items():
         file = change.by_path.get(path) or FileDiff(path, path, "unchanged")
@@ -34,14 +35,20 @@ def cited_code(change: Change, findings: Sequence[Finding]) -> Iterator[str]:
         yield replace(file, hunks=hunks).render()
 
 
-def _cited_lines_by_path(change: Change, findings: Sequence[Finding]) -> dict[str, list[_CitedLines]]:
+def cited_places(change: Change, text: str) -> Iterator[tuple[str, int]]:
+    """Each path:line in the text that names a file of the head."""
+    for name, line in _PATH_AND_LINE.findall(text):
+        if path := _resolve_path(change, name):
+            yield path, int(line)
+
+
+def _cited_lines_by_path(change: Change, findings: Sequence[Candidate]) -> dict[str, list[_CitedLines]]:
     cited = defaultdict(list)
     for finding in findings:
         margin = _ROWS_AROUND_A_DEFECT if finding.is_defect else _ROWS_AROUND_A_REMARK
         cited[finding.path].append(_CitedLines(finding.side, finding.start_line, finding.line, margin))
-        for name, line in _PATH_AND_LINE.findall(finding.body)[:_MAX_CITATIONS]:
-            if path := _resolve_path(change, name):
-                cited[path].append(_CitedLines("RIGHT", int(line), int(line), _ROWS_AROUND_A_CITATION))
+        for path, line in islice(cited_places(change, finding.body), _MAX_CITATIONS):
+            cited[path].append(_CitedLines("RIGHT", line, line, _ROWS_AROUND_A_CITATION))
     return cited
 
 

@@ -1,7 +1,10 @@
-"""A finding: one problem that a review reports, with its place and severity."""
+"""A problem at its three stages: a candidate as reported, then rated, then a finding that is followed.
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+These types are stored as JSON, so their fields keep their names, and a new field has a default.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar, get_args
 
 from reviewers.git.diff import Side
 
@@ -9,21 +12,15 @@ Severity = Literal["critical", "high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 FailOn = Literal[Severity, "never"]
 FindingState = Literal["open", "fixed", "dismissed", "withdrawn", "inherited"]
+# The closings that a later review undoes: the code comes back, or a verifier confirms the defect after all.
+UndoableClosing = Literal["code_removed", "ruled_noise"]
 
 _SHORT_ID_LENGTH = 6
 
 
 @dataclass(frozen=True)
-class Dismissal:
-    """Who dismissed a finding, and why."""
-
-    by: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A problem at a range of lines. Stored as JSON, so its fields keep their names and order."""
+class Candidate:
+    """A problem at a range of lines, as a reviewer or a check reports it."""
 
     path: str
     side: Side
@@ -35,30 +32,16 @@ class Finding:
     origin: str  # "model", or "check:" and the check's name
     code: str = ""  # the masked lines that it is pinned to
     above: str = ""  # a digest of the lines above, to tell copies of the same code apart
-    cause: str = ""  # the changed file whose review raised it, where that is not `path`
+    cause: str = ""  # the changed file that causes it, where its own lines may not show that
     suggestion: str | None = None  # replaces exactly those lines
     committable: bool = False  # the suggestion was applied in memory, and the file still parsed
     category: str = "correctness"
     rule: str | None = None  # the instruction file that it rests on
     lenses: tuple[str, ...] = ()  # in a deep review, those that found it
-    verified: bool = True
-    id: str = ""  # the same for the life of a pull request
-    state: FindingState = "open"
-    dismissal: Dismissal | None = None  # None on a dismissed finding: who and why are unknown
-
-    @property
-    def short_id(self) -> str:
-        """The id that people type."""
-        return self.id[:_SHORT_ID_LENGTH]
 
     @property
     def is_defect(self) -> bool:
         return self.severity != "low"
-
-    @property
-    def is_remark(self) -> bool:
-        """Whether this is a minor comment that its title says in full."""
-        return not self.is_defect and not self.body
 
     @property
     def from_model(self) -> bool:
@@ -66,8 +49,12 @@ class Finding:
 
     @property
     def reviewed_path(self) -> str:
-        """The changed file whose review raised this finding."""
+        """The changed file whose review raised this problem."""
         return self.cause or self.path
+
+    @property
+    def lines(self) -> range:
+        return range(self.start_line, self.line + 1)
 
     @property
     def sort_key(self) -> tuple[int, str, int]:
@@ -77,14 +64,90 @@ class Finding:
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
 
-    def overlaps(self, other: "Finding") -> bool:
+    def is_worse_than(self, other: "Candidate") -> bool:
+        return not other.at_least(self.severity)
+
+    def overlaps(self, other: "Candidate") -> bool:
         same_file = self.path == other.path and self.side == other.side
         return same_file and self.start_line <= other.line and other.start_line <= self.line
+
+    def as_candidate(self) -> "Candidate":
+        """The problem alone, without what later stages added."""
+        return Candidate(**self._problem())
+
+    def rated(self, *, verified: bool, distinct: bool = False) -> "RatedCandidate":
+        return RatedCandidate(**self._problem(), verified=verified, distinct=distinct)
+
+    def _problem(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(Candidate)}
+
+
+AnyCandidate = TypeVar("AnyCandidate", bound=Candidate)  # at any stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatedCandidate(Candidate):
+    """A candidate that is to be published."""
+
+    verified: bool  # a check or a verifier gave it its severity, and not a reviewer alone
+    distinct: bool = False  # the verifier said that it is none of the problems already reported
+
+    def as_finding(self, id: str) -> "Finding":
+        return Finding(**self._problem(), verified=self.verified, id=id)
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    """Who dismissed a finding, and why."""
+
+    by: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a finding lay in the diff, when it was last open."""
+
+    merge_base: str
+    on_changed_lines: bool
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """The code on which a model last reported a finding or let it stand."""
+
+    head: str
+    related_code: str  # a digest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding(Candidate):
+    """A published problem, followed from one review of a pull request to the next."""
+
+    verified: bool
+    id: str  # the same for the life of a pull request
+    state: FindingState = "open"
+    dismissal: Dismissal | None = None  # None on a dismissed finding: who and why are unknown
+    closing: UndoableClosing | None = None
+    placement: Placement | None = None  # like `grounds`, None where an older release stored the finding
+    grounds: Grounds | None = None
+
+    @property
+    def short_id(self) -> str:
+        """The id that people type."""
+        return self.id[:_SHORT_ID_LENGTH]
+
+    @property
+    def awaits_verifier(self) -> bool:
+        return self.state == "open" and not self.verified
 
 
 @dataclass(frozen=True)
 class Dropped:
-    """A finding that the review left out, and why."""
+    """A candidate that the review left out, and why."""
 
-    finding: Finding
+    finding: Candidate
     reason: str
+
+
+Ruling = RatedCandidate | Dropped  # what becomes of a candidate

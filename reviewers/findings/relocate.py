@@ -1,19 +1,22 @@
-"""Finding where the code of earlier findings is now, after the change has moved on."""
+"""AnyCandidate where the code of earlier findings is now, after the change has moved on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from reviewers.base.secrets import MASK
 from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
 from reviewers.findings.anchor import Anchor, diff_lines, digest_above, find_matches, pin
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import AnyCandidate, Candidate, Finding
+from reviewers.findings.identity import is_distinctive
+from reviewers.git.diff import FileDiff
 
 _MAX_COPIES = 50
 
 # Findings on the same code in one file: each as it was, mapped to where it was relocated on its own.
-_Moves = dict[Finding, Finding]
+_Moves = Mapping[AnyCandidate, AnyCandidate]
 
 
 class _StartLine(NamedTuple):
@@ -21,19 +24,29 @@ class _StartLine(NamedTuple):
     line: int
 
 
-def relocate(finding: Finding, change: Change) -> Finding | None:
+def relocate(finding: AnyCandidate, change: Change) -> AnyCandidate | None:
     """Move a finding to where its code is now, in its own file or another. None if the code is gone."""
-    for path in dict.fromkeys([finding.path, *change.by_path]):
+    return _relocate_within(dict.fromkeys([finding.path, *change.by_path]), finding, change)
+
+
+def relocate_elsewhere(finding: AnyCandidate, change: Change) -> AnyCandidate | None:
+    """Move a finding to another changed file that has gained its code, if there is one."""
+    others = (file.path for file in change.files if finding.path not in (file.path, file.old_path))
+    return _relocate_within(others, finding, change)
+
+
+def _relocate_within(paths: Iterable[str], finding: AnyCandidate, change: Change) -> AnyCandidate | None:
+    for path in paths:
         if anchor := _best_match_in(path, finding, change):
             moved = pin(replace(finding, path=path), change, anchor)
             return replace(moved, committable=finding.committable and moved.code == finding.code)
     return None
 
 
-def relocate_all(findings: Sequence[Finding], change: Change) -> list[Finding | None]:
+def relocate_all(findings: Sequence[AnyCandidate], change: Change) -> list[AnyCandidate | None]:
     """Relocate each finding, so that those on different copies of the same code stay apart."""
     relocated = {finding: relocate(finding, change) for finding in findings}
-    by_code: dict[object, _Moves] = defaultdict(dict)
+    by_code: dict[object, dict[AnyCandidate, AnyCandidate]] = defaultdict(dict)
     for finding, moved in relocated.items():
         if moved:
             by_code[moved.path, moved.side, remove_whitespace(moved.code)][finding] = moved
@@ -46,20 +59,24 @@ def relocate_all(findings: Sequence[Finding], change: Change) -> list[Finding | 
     return [relocated[finding] for finding in findings]
 
 
-def _best_match_in(path: str, finding: Finding, change: Change) -> Anchor | None:
+def _best_match_in(path: str, finding: Candidate, change: Change) -> Anchor | None:
     """The best match for a finding's code in one file. In another than its own, only changed lines count."""
     file = change.by_path.get(path)
     is_own_file = path == finding.path or (file is not None and file.old_path == finding.path)
-    if not is_own_file and not (file and file.hunks):
+    is_undiffed = file is not None and not file.hunks
+    if not is_own_file and is_undiffed and not _has_gained_code(change.by_path[path], finding, change):
         return None
     matches = find_matches(change, path, finding.side, split_lines(finding.code))
     anchors = [anchor for anchor in matches if anchor.whole]
     if not anchors:
         return None
     changed = diff_lines([file], "+-") if file else set()
-    if not is_own_file:
+    if not is_own_file and not is_undiffed:
         anchors = [anchor for anchor in anchors if anchor.touches(changed)]
     lines = change.lines(path, finding.side)
+    if not is_own_file and is_undiffed and not is_distinctive(finding.code):
+        # No reviewer would ever clear a chance match in a file that none reads.
+        anchors = [anchor for anchor in anchors if digest_above(lines, anchor.start) == finding.above]
 
     def preference(anchor: Anchor) -> tuple[int, ...]:
         same_lines_above = digest_above(lines, anchor.start) == finding.above
@@ -69,14 +86,26 @@ def _best_match_in(path: str, finding: Finding, change: Change) -> Anchor | None
     return max(anchors, key=preference, default=None)
 
 
-def _have_collided(moves: _Moves) -> bool:
+def _has_gained_code(file: FileDiff, finding: Candidate, change: Change) -> bool:
+    """Whether a file that has no diff, such as a skipped one, has more copies of the code than it had."""
+    # Most such files are large or binary, and are ruled out by their bytes without being masked.
+    longest_word = max(finding.code.replace(MASK, " ").split(), key=len, default="")
+    if longest_word.encode() not in (change.head.raw(file.path) or b""):
+        return False
+    code = remove_whitespace(finding.code)
+    before = remove_whitespace("".join(change.lines(file.path, "LEFT")))
+    after = remove_whitespace("".join(change.lines(file.path, "RIGHT")))
+    return after.count(code) > before.count(code)
+
+
+def _have_collided(moves: _Moves[AnyCandidate]) -> bool:
     """Whether findings that were on different lines have landed on the same one."""
     before = {_start_line(finding) for finding in moves}
     after = {_start_line(moved) for moved in moves.values()}
     return len(after) < len(before)
 
 
-def _find_copies(moves: _Moves, change: Change) -> list[Anchor]:
+def _find_copies(moves: _Moves[AnyCandidate], change: Change) -> list[Anchor]:
     """Find the copies of the code that fit one of these findings equally well, in line order."""
     first = next(iter(moves.values()))
     opening = remove_whitespace(first.code.partition("\n")[0])
@@ -94,16 +123,17 @@ def _find_copies(moves: _Moves, change: Change) -> list[Anchor]:
     return sorted({Anchor(moved.side, moved.start_line, moved.line, whole=True) for moved in placements})
 
 
-def _assign_copies(moves: _Moves, copies: list[Anchor]) -> dict[_StartLine, Anchor]:
+def _assign_copies(moves: _Moves[AnyCandidate], copies: list[Anchor]) -> dict[_StartLine, Anchor]:
     """Give each line that had a finding its own copy of the code, as long as copies last."""
     old_starts = sorted({_start_line(finding) for finding in moves})
     if len(old_starts) == len(copies):
         return dict(zip(old_starts, copies, strict=True))
 
-    def turn_to_choose(finding: Finding) -> tuple[bool, bool]:
+    def turn_to_choose(finding: AnyCandidate) -> tuple[bool, bool]:
         # With too few copies left, a closed finding gives way: in doubt, a defect stays open.
         context_changed = moves[finding].above != finding.above
-        return context_changed, finding.state != "open"
+        is_closed = isinstance(finding, Finding) and finding.state not in ("open", "inherited")
+        return context_changed, is_closed
 
     assigned: dict[_StartLine, Anchor] = {}
     for finding in sorted(moves, key=turn_to_choose):
@@ -115,5 +145,5 @@ def _assign_copies(moves: _Moves, copies: list[Anchor]) -> dict[_StartLine, Anch
     return assigned
 
 
-def _start_line(finding: Finding) -> _StartLine:
+def _start_line(finding: Candidate) -> _StartLine:
     return _StartLine(finding.path, finding.start_line)

@@ -6,13 +6,15 @@ from dataclasses import replace
 from reviewers.base.secrets import MASK
 from reviewers.base.text import encoding_of, split_lines
 from reviewers.change.change import Change
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.graph.syntax.parsing import parses
 
 _UNDECODABLE = "\N{REPLACEMENT CHARACTER}"
 
 
-def with_suggestion(finding: Finding, change: Change, quote: str, suggestion: str, whole: bool) -> Finding:
+def with_suggestion(
+    finding: Candidate, change: Change, quote: str, suggestion: str, whole: bool
+) -> Candidate:
     """Attach the suggestion to the finding. In any doubt it is a plain example, not committable.
 
     `whole` says that the quote holds the finding's lines in full.
@@ -37,7 +39,7 @@ def _fit_to_file(suggestion: str, quote: str, first_old_line: str) -> list[str]:
     return [line + ending for line in lines]
 
 
-def _applies_cleanly(finding: Finding, change: Change, old: list[str], new: list[str]) -> bool:
+def _applies_cleanly(finding: Candidate, change: Change, old: list[str], new: list[str]) -> bool:
     lines = change.lines(finding.path)
     before = "\n".join(lines) + "\n"
     after = "\n".join([*lines[: finding.start_line - 1], *new, *lines[finding.line :]]) + "\n"

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from reviewers.base.digest import digest
 from reviewers.change.change import Change
-from reviewers.findings.finding import Dropped, Finding
+from reviewers.findings.finding import AnyCandidate, Candidate, Dropped, RatedCandidate, Ruling
 from reviewers.findings.relocate import relocate_all
 
 
@@ -36,13 +36,29 @@ class Citation:
 class ChunkResult:
     """What the review of one chunk found, and the code that it rests on."""
 
-    findings: tuple[Finding, ...] = ()  # settled: verified, or published without a ruling
-    candidates: tuple[Finding, ...] = ()  # not yet shown to the verifier
+    findings: tuple[RatedCandidate, ...] = ()  # those that the verifier has confirmed
+    candidates: tuple[Candidate, ...] = ()  # those that have no verdict yet: the next review asks again
     dropped: tuple[Dropped, ...] = ()
     fixed: tuple[str, ...] = ()  # ids of earlier findings that the reviewer ruled fixed
     citations: tuple[Citation, ...] = ()
     summary: str = ""
     failure: str | None = None  # a failed chunk keeps what it reported, but is never cached
+    standing: tuple[str, ...] = ()  # ids of earlier findings that the reviewer let stand, and did not repeat
+
+    def with_rulings(self, rulings: Mapping[Candidate, Ruling]) -> "ChunkResult":
+        """This result, with each candidate that got a verdict confirmed or dropped."""
+        findings = list(self.findings)
+        dropped = list(self.dropped)
+        waiting = []
+        for candidate in self.candidates:
+            ruling = rulings[candidate]
+            if isinstance(ruling, Dropped):
+                dropped.append(ruling)
+            elif ruling.verified:
+                findings.append(ruling)
+            else:
+                waiting.append(ruling.as_candidate())
+        return replace(self, findings=tuple(findings), candidates=tuple(waiting), dropped=tuple(dropped))
 
     def relocate(self, change: Change) -> "ChunkResult | None":
         """This result with today's line numbers, or None if code that it rests on has changed."""
@@ -55,7 +71,7 @@ class ChunkResult:
         return replace(self, findings=findings, candidates=candidates)
 
 
-def _relocate_every(findings: Sequence[Finding], change: Change) -> tuple[Finding, ...] | None:
+def _relocate_every(findings: Sequence[AnyCandidate], change: Change) -> tuple[AnyCandidate, ...] | None:
     """The findings where their code is now, or None if that of any one is gone."""
     relocated = tuple(finding for finding in relocate_all(findings, change) if finding)
     return relocated if len(relocated) == len(findings) else None

@@ -11,7 +11,7 @@ from reviewers.agent.loop import AgentStopped
 from reviewers.agent.roles import Role
 from reviewers.agent.state import AgentState
 from reviewers.agent.tools.tool import FinalTool, OneLine
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.guard.guard import guard_for
 from reviewers.review.reviewer import REVIEWER, Assignment, FinishReview
 from reviewers.subagents.dispatch import DispatchExplorers, LeadState
@@ -41,7 +41,7 @@ PLANNER: Role[LeadState, PlanReview] = Role("planner", (DispatchExplorers,), fin
 
 
 async def review_deeply(
-    context: AgentContext, assignment: Assignment, findings: list[Finding]
+    context: AgentContext, assignment: Assignment, findings: list[Candidate]
 ) -> FinishReview:
     """Review a unit through every lens, planning first if it is hard, and add to `findings`.
 
@@ -87,7 +87,7 @@ async def _with_plan(context: AgentContext, assignment: Assignment) -> Assignmen
     """Add a planner's questions to the assignment's brief, and take their cost from its tokens."""
     name = f"{assignment.unit.name}: plan"
     budget = Budget(assignment.tokens // 3, _PLANNER_ROUNDS, context.config.limits.seconds)
-    state = LeadState(context, budget, allowed_files=set(assignment.allowed_files), guard=guard_for(context))
+    state = LeadState(context, budget, allowed_files=set(assignment.shown_for), guard=guard_for(context))
     try:
         plan = await run_agent(name, PLANNER, context.models.capable, state, assignment.brief)
         hints = brief.section("hints", *plan.questions[:_MAX_QUESTIONS])

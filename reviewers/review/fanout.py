@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from reviewers.agent import brief
@@ -12,7 +12,7 @@ from reviewers.agent.events import PhaseStarted, UnitEnded, UnitStarted
 from reviewers.agent.loop import AgentStopped
 from reviewers.change.change import Change
 from reviewers.checks.results import Hint
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate, Finding
 from reviewers.git.diff import FileDiff
 from reviewers.graph.evidence import Snippet, gather_evidence
 from reviewers.graph.impact import Impact
@@ -35,13 +35,17 @@ class StaticAnalysis:
 
     plan: Sequence[Impact]
     hints: Sequence[Hint]
-    reported: Sequence[Finding]  # by the checks now, and by reviewers before
+    checked: Sequence[Candidate]  # what the checks found
+    earlier: Sequence[Finding]  # what reviewers found before
+    fixable: Collection[str]  # the ids of those that a reviewer may call fixed
 
     def limited_to(self, paths: Sequence[str]) -> "StaticAnalysis":
         return StaticAnalysis(
             plan=[impact for impact in self.plan if impact.path in paths],
             hints=[hint for hint in self.hints if hint.path in paths],
-            reported=[finding for finding in self.reported if finding.reviewed_path in paths],
+            checked=[candidate for candidate in self.checked if candidate.path in paths],
+            earlier=[known for known in self.earlier if known.reviewed_path in paths],
+            fixable=self.fixable,
         )
 
 
@@ -87,7 +91,7 @@ async def _review_unit(
     context.emit(UnitStarted(unit.name, unit.paths, unit.tier.name, unit.tier.reason, sources))
 
     evidence: list[Snippet] = []
-    candidates: list[Finding] = []
+    candidates: list[Candidate] = []
     finish = FinishReview()
     failure = None
     try:
@@ -100,14 +104,18 @@ async def _review_unit(
         failure = f"its reviewer crashed ({type(error).__name__})"
     context.emit(UnitEnded(unit.name, failure))
 
-    earlier = [finding for finding in analysis.reported if finding.from_model]
-    fixed_ids = tuple(finding.id for finding in earlier if finding.id in (finish.fixed or ()))
-    still_open = [finding for finding in earlier if finding.state == "open" and finding.id not in fixed_ids]
+    called_fixed = {id for id in finish.fixed or () if id in analysis.fixable}
+    fixed = [known for known in analysis.earlier if known.id in called_fixed]
+    standing = [
+        known
+        for known in analysis.earlier
+        if known.id not in called_fixed and not _is_in_another_unit(known, unit, context.change)
+    ]
     return {
         key: ChunkResult(
-            findings=tuple(finding for finding in still_open if _chunk_of(finding, unit) is chunk),
-            candidates=tuple(finding for finding in candidates if _chunk_of(finding, unit) is chunk),
-            fixed=fixed_ids,
+            candidates=tuple(candidate for candidate in candidates if _chunk_of(candidate, unit) is chunk),
+            fixed=tuple(known.id for known in fixed if _chunk_of(known, unit) is chunk),
+            standing=tuple(known.id for known in standing if _chunk_of(known, unit) is chunk),
             citations=_citations_for(chunk, evidence, context.change),
             summary=finish.summary,
             failure=failure,
@@ -132,17 +140,17 @@ def _prepare_unit(
         brief.impact(analysis.plan),
         brief.evidence(change, evidence),
         brief.section("hints", *(hint.text for hint in analysis.hints[:_MAX_HINTS])),
-        brief.already_reported(analysis.reported),
+        brief.already_reported([*analysis.earlier, *analysis.checked], analysis.fixable),
         brief.section("diff", *(chunk.render() for chunk in chunks)),
     )
-    allowed_files = {snippet.path for snippet in evidence}
+    shown_for = {snippet.path: snippet.for_path for snippet in evidence}
     for impact in analysis.plan:
-        allowed_files.update(impact.related)
-    return evidence, Assignment(unit, text, frozenset(allowed_files), tokens)
+        shown_for |= dict.fromkeys(impact.related, impact.path)
+    return evidence, Assignment(unit, text, shown_for, tokens)
 
 
 async def _run_reviewers(
-    context: AgentContext, assignment: Assignment, findings: list[Finding]
+    context: AgentContext, assignment: Assignment, findings: list[Candidate]
 ) -> FinishReview:
     """Run the reviewers that the depth and the unit's tier call for. They add to `findings`."""
     depth = context.config.depth
@@ -168,13 +176,20 @@ async def _run_reviewers(
     return await run_agent(name, REVIEWER, models.capable, state, text)
 
 
-def _chunk_of(finding: Finding, unit: Unit) -> FileDiff:
+def _chunk_of(finding: Candidate, unit: Unit) -> FileDiff:
     """The chunk that a finding is cached with: the one that holds its line, or else its file's first."""
     chunks = [chunk for chunk in unit.chunks.values() if chunk.path == finding.reviewed_path]
-    for chunk in chunks:
-        if any(row.number(finding.side) == finding.line for row in chunk.rows()):
-            return chunk
-    return chunks[0]
+    return next((chunk for chunk in chunks if _holds_line(chunk, finding)), chunks[0])
+
+
+def _is_in_another_unit(finding: Candidate, unit: Unit, change: Change) -> bool:
+    """Whether a finding lies in a part of a large file that this unit's reviewer was not given."""
+    is_in_diff = _holds_line(change.by_path[finding.reviewed_path], finding)
+    return is_in_diff and not _holds_line(_chunk_of(finding, unit), finding)
+
+
+def _holds_line(diff: FileDiff, finding: Candidate) -> bool:
+    return diff.path == finding.path and any(row.number(finding.side) == finding.line for row in diff.rows())
 
 
 def _citations_for(chunk: FileDiff, evidence: Sequence[Snippet], change: Change) -> tuple[Citation, ...]:

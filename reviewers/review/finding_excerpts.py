@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from reviewers.agent.events import FindingExcerpt
 from reviewers.base.text import remove_whitespace, shorten
 from reviewers.change.change import Change
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.diff import Hunk, Row
 
 _MARGIN_ROWS = 3
@@ -13,7 +13,7 @@ _MAX_ROWS = 30
 _MAX_ROW_CHARACTERS = 240
 
 
-def make_excerpts(change: Change, findings: Iterable[Finding]) -> list[FindingExcerpt]:
+def make_excerpts(change: Change, findings: Iterable[Candidate]) -> list[FindingExcerpt]:
     """Make one excerpt for each place that has a finding.
 
     A finding from an earlier review is left out if its lines now hold other code.
@@ -26,12 +26,12 @@ def make_excerpts(change: Change, findings: Iterable[Finding]) -> list[FindingEx
     ]
 
 
-def _is_still_there(change: Change, finding: Finding) -> bool:
+def _is_still_there(change: Change, finding: Candidate) -> bool:
     lines = change.lines(finding.path, finding.side)[finding.start_line - 1 : finding.line]
     return remove_whitespace("".join(lines)) == remove_whitespace(finding.code)
 
 
-def _rows_around(change: Change, finding: Finding) -> Hunk:
+def _rows_around(change: Change, finding: Candidate) -> Hunk:
     """The finding's rows and a margin, from the hunk that holds them all, or else from the whole file."""
     file = change.by_path.get(finding.path)
     hunks = file.hunks if file else ()
@@ -45,7 +45,7 @@ def _rows_around(change: Change, finding: Finding) -> Hunk:
     return ()
 
 
-def _whole_file(change: Change, finding: Finding) -> Hunk:
+def _whole_file(change: Change, finding: Candidate) -> Hunk:
     """Every line on the finding's side of its file, as rows of a diff."""
     file = change.by_path.get(finding.path)
     in_diff = {row.number(finding.side): row for row in file.rows()} if file else {}

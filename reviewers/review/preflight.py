@@ -36,9 +36,12 @@ class _TypicalSpend(NamedTuple):
     cost: float | None  # None where a model's price is unknown
 
 
-def divide_ceiling(work: WorkPlan, config: Config) -> Shares:
+def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     """Give each unit and the verifier what it may need, scaled down to fit the limit for a review."""
     unverified = sum(len(result.candidates) for result in work.reused.values())
+    unverified += sum(finding.awaits_verifier for finding in history.findings)
+    if config.depth == "quick":
+        unverified = 0
     if not work.units and not unverified:
         return Shares({}, 0)
 
@@ -65,7 +68,7 @@ def estimate_work(work: WorkPlan, config: Config, models: Models | None, history
     ceiling = 0
     spend = _TypicalSpend(tokens=0, cost=0.0)
     if models:
-        ceiling = divide_ceiling(work, config).ceiling
+        ceiling = divide_ceiling(work, config, history).ceiling
         spend = _typical_spend(work, config, models, ceiling)
     return Estimate(
         size=size,

@@ -2,7 +2,7 @@
 
 import re
 from asyncio import to_thread
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
@@ -17,7 +17,8 @@ from reviewers.agent.tools.tool import ANY_CASE, FinalTool, OneLine, Prose, Tool
 from reviewers.base.secrets import mask
 from reviewers.base.text import shorten
 from reviewers.findings.anchor import Anchor, find_quote, pin
-from reviewers.findings.finding import Finding, Severity
+from reviewers.findings.finding import Candidate, Severity
+from reviewers.findings.identity import are_twins
 from reviewers.findings.suggestions import with_suggestion
 from reviewers.git.diff import FileDiff
 from reviewers.guard.guard import guard_for
@@ -32,20 +33,19 @@ _REMARK = re.compile(r"`?(?P<path>.+?):(?P<line>\d{1,7})(?:-\d+)?`?[:\s—-]+(?P
 class ReviewerState(SubagentState):
     chunks: tuple[FileDiff, ...]  # the part of the diff that it reviews
     citable_rules: frozenset[str]  # the sources of the rules and skills that a finding may cite
-    findings: list[Finding]
+    shown_for: Mapping[str, str]
+    findings: list[Candidate]
     _announced: int = field(default=0, init=False)  # how many of the findings have had their event
 
     @property
     def own_paths(self) -> Collection[str]:
         return {chunk.path for chunk in self.chunks}
 
-    def record(self, finding: Finding) -> bool:
-        """Add a finding. Returns False if it has been recorded already."""
-        if any(finding.overlaps(other) and finding.title == other.title for other in self.findings):
+    def record(self, candidate: Candidate) -> bool:
+        """Add a candidate. Returns False if it has been recorded already, at that severity or a higher."""
+        if any(are_twins(candidate, other) and not candidate.is_worse_than(other) for other in self.findings):
             return False
-        self.findings.append(finding)
-        if not finding.is_remark:  # a remark does not make up for a rejected finding
-            self.accepted += 1
+        self.findings.append(candidate)
         return True
 
     def after_round(self, agent: str) -> None:
@@ -60,20 +60,23 @@ class Assignment:
 
     unit: Unit
     brief: str
-    allowed_files: frozenset[str]  # those that the evidence and the impact plan name
+    shown_for: Mapping[
+        str, str
+    ]  # each file that the evidence or the impact plan names, and for which own one
     tokens: int  # for all of its agents together
 
-    def new_state(self, context: AgentContext, budget: Budget, findings: list[Finding]) -> ReviewerState:
+    def new_state(self, context: AgentContext, budget: Budget, findings: list[Candidate]) -> ReviewerState:
         """The state for one reviewer. It adds to `findings` as it goes, so they outlive its failure."""
         rules = [rule.source for rule in context.config.instructions_for(*self.unit.paths)]
         skills = [skill.source for skill in context.config.skills]
         return ReviewerState(
             context,
             budget,
-            allowed_files=set(self.allowed_files),
+            allowed_files=set(self.shown_for),
             guard=guard_for(context),
             chunks=tuple(self.unit.chunks.values()),
             citable_rules=frozenset([*rules, *skills]),
+            shown_for=self.shown_for,
             findings=findings,
         )
 
@@ -103,15 +106,16 @@ class ReportFinding(Tool[ReviewerState]):
         if not anchor:
             raise ToolError("Rejected: that quote is not in that file. Copy consecutive lines exactly.")
         finding = replace(
-            _finding_at(state, path, anchor, self.severity, self.title),
-            body=self.body,
+            _candidate_at(state, path, anchor, self.severity, self.title, self.body),
             category=shorten(self.category, 30),
             rule=self.rule if self.rule in state.citable_rules else None,
         )
         if self.suggestion and len(self.suggestion) <= _MAX_SUGGESTION_CHARACTERS:
             finding = with_suggestion(finding, state.change, self.quote, mask(self.suggestion), anchor.whole)
-        is_new = state.record(finding)
-        return "Recorded." if is_new else "Already recorded."
+        if not state.record(finding):
+            return "Already recorded."
+        state.accepted += 1
+        return "Recorded."
 
 
 class FinishReview(FinalTool[ReviewerState]):
@@ -149,21 +153,24 @@ FAST_REVIEWER: Role[ReviewerState, FinishReview | HandUp] = Role(
 )
 
 
-def _parse_remark(state: ReviewerState, text: str) -> Finding:
+def _parse_remark(state: ReviewerState, text: str) -> Candidate:
     """Turn "path:line remark" into a finding of low severity, or refuse the call."""
     if match := _REMARK.fullmatch(text):
         path = resolve_path(state, match["path"])
         line = int(match["line"])
         if 1 <= line <= len(state.change.lines(path)):
-            finding = _finding_at(state, path, Anchor("RIGHT", line, line, whole=True), "low", match["title"])
+            anchor = Anchor("RIGHT", line, line, whole=True)
+            finding = _candidate_at(state, path, anchor, "low", match["title"], body="")
             return replace(finding, category="maintainability")
     raise ToolError(f'Each remark is "path:line remark", on a line of the new code. Not: {shorten(text, 60)}')
 
 
-def _finding_at(state: ReviewerState, path: str, anchor: Anchor, severity: Severity, title: str) -> Finding:
-    """A finding pinned to the anchor. One outside the reviewer's files is put down to the first of them."""
-    cause = "" if path in state.own_paths else state.chunks[0].path
-    finding = Finding(
-        path, anchor.side, anchor.start, anchor.end, severity, title, body="", origin="model", cause=cause
+def _candidate_at(
+    state: ReviewerState, path: str, anchor: Anchor, severity: Severity, title: str, body: str
+) -> Candidate:
+    """A candidate pinned to the anchor. One outside the reviewer's files is put down to one of them."""
+    cause = "" if path in state.own_paths else state.shown_for.get(path, state.chunks[0].path)
+    finding = Candidate(
+        path, anchor.side, anchor.start, anchor.end, severity, title, body, origin="model", cause=cause
     )
     return pin(finding, state.change, anchor)

@@ -1,205 +1,208 @@
-"""Following findings from one review of a pull request to the next."""
+"""Merging what a review found with the earlier findings. docs/findings.md describes the states."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
-from difflib import SequenceMatcher
-from functools import cached_property
-from itertools import count, pairwise, product
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from reviewers.base.digest import digest
-from reviewers.base.text import remove_whitespace
-from reviewers.change.change import Change
-from reviewers.findings.finding import Dropped, Finding
-from reviewers.findings.relocate import relocate_all
-from reviewers.git.diff import FileDiff, Row
+from reviewers.change.exemptions import ALREADY_ON_BASE, CREDENTIALS
+from reviewers.findings import identity
+from reviewers.findings.finding import Dropped, Finding, RatedCandidate, Ruling
+from reviewers.review.earlier import EarlierFindings
 from reviewers.review.report import History
 
-_MIN_SIMILARITY = 0.6
-_MIN_DISTINCTIVE_LINE = 15  # characters; shorter lines are alike by chance
+_CHECKS_OF_ANY_TEXT = ("check:conflicts", "check:secrets")  # the others ignore skipped and conflicted files
 
 
-class Tracker:
-    """Matches a review's findings with the earlier ones, and decides which of those are fixed.
+@dataclass(frozen=True)
+class Observations:
+    """What one review learned, from its checks, its models and its cache."""
 
-    A finding's identity rests on the code that it is about: neither on its line nor its wording.
-    """
+    found: Sequence[RatedCandidate]
+    rulings: Mapping[str, Ruling]  # on the earlier findings that were unverified, by id
+    called_fixed: Collection[str]  # the ids of earlier findings
+    let_stand: Collection[str]
+    read: Collection[str]  # the paths that a model has read in full, in this review or before
+    read_now: Collection[str]  # those of them that were not wholly cached
+    unread: Collection[str]  # those that are out of scope, or whose review failed
+    unchecked: Collection[str]  # those on which a check failed
 
-    def __init__(self, history: History, change: Change) -> None:
-        self._history = history
-        self._change = change
-        self._line_keys = _count_line_keys(change.files)
-        self._present: dict[str, Finding] = {}  # by id, the earlier findings whose code is still there
-        for finding, moved in zip(history.findings, relocate_all(history.findings, change), strict=True):
-            if moved and (moved.above == finding.above or not self._is_old_copy(moved)):
-                self._present[finding.id] = moved
 
-    @property
-    def already_reported(self) -> list[Finding]:
-        """What reviewers must not repeat. A finding whose code changed is left to be found afresh."""
-        return [known for known in self._present.values() if known.from_model and known.state != "fixed"]
+@dataclass(frozen=True)
+class Tracked:
+    history: History  # the input of the next review
+    held_back: tuple[Dropped, ...]
+    paths_left_to_base: set[str]
 
-    def merge(
-        self, found: Sequence[Finding], ruled_fixed: Collection[str], unread: Collection[str]
-    ) -> tuple[History, list[Dropped]]:
-        """Return the next history, and the findings held back as repeats or as too late and too minor."""
-        unmatched = {known.id: self._present.get(known.id, known) for known in self._history.findings}
-        merged: dict[str, Finding] = {}
-        dropped = []
-        for finding in sorted(found, key=lambda finding: (not finding.id, finding.sort_key)):
-            if match := self._best_match(finding, unmatched.values()):
-                merged[match.id] = self._update(unmatched.pop(match.id), finding)
-            elif any(self._is_same(finding, self._present[id]) for id in merged if id in self._present):
-                dropped.append(Dropped(finding, "already reported"))
-            elif self._is_late_and_minor(finding):
-                dropped.append(Dropped(finding, "a minor remark on code that was reviewed before"))
-            else:
-                new_id = next(id for id in _possible_ids(finding) if id not in merged and id not in unmatched)
-                merged[new_id] = replace(finding, id=new_id)
-        for known in unmatched.values():
-            is_fixed = known.state == "open" and self._is_fixed(known, ruled_fixed, unread)
-            merged[known.id] = replace(known, state="fixed") if is_fixed else known
 
-        seen = _count_line_keys(file for file in self._change.files if file.path not in unread)
-        if unread:
-            seen |= Counter(self._history.seen)
-        return History(tuple(merged.values()), dict(seen), self._change.commits), dropped
+def track(earlier: EarlierFindings, observed: Observations) -> Tracked:
+    """Give every earlier finding its next state, and make a finding of each new problem. Blocks on git."""
+    return _Tracker(earlier, observed).run()
 
-    def _is_old_copy(self, moved: Finding) -> bool:
-        """Whether its added code is gone, and what was found is the same text that always stood elsewhere."""
-        keys = (_line_key("+", line) for line in moved.code.split("\n"))
-        if moved.side == "LEFT" or all(
-            self._line_keys[key] >= self._history.seen.get(key, 0) for key in keys
-        ):
-            return False
-        file = self._change.by_path.get(moved.path)
-        return not file or file.added_lines.isdisjoint(range(moved.start_line, moved.line + 1))
 
-    def _best_match(self, finding: Finding, earlier: Iterable[Finding]) -> Finding | None:
-        def closeness(known: Finding) -> tuple[bool, float]:
-            return known.id == finding.id, _similarity(known.title, finding.title)
-
-        matches = [known for known in earlier if self._is_same(finding, known)]
-        return max(matches, key=closeness, default=None)
-
-    def _is_same(self, finding: Finding, known: Finding) -> bool:
-        if finding.id or finding.origin != known.origin:
-            return finding.id == known.id
-        same_title = finding.title == known.title
-        if known.id in self._present:
-            if not finding.from_model:
-                return finding.overlaps(known) and same_title
-            # The verifier was shown the old finding, and let this one on new lines pass.
-            widened = (finding.start_line, finding.line) != (known.start_line, known.line)
-            distinct = widened and finding.verified and self._history.seen and self._is_on_new_code(finding)
-            return finding.overlaps(known) and not distinct
-        if known.state == "fixed":  # nobody watches that thread, so only the same defect may reopen it
-            return known.path == finding.path and same_title and _is_alike(known.code, finding.code)
-        same_file = known.path == finding.path or known.path not in self._change.by_path
-        return same_file and (same_title or (finding.from_model and _is_alike(known.code, finding.code)))
-
-    def _update(self, known: Finding, finding: Finding) -> Finding:
-        """What an earlier finding becomes when it is found again."""
-        unchanged = known.id in self._present and known.state != "fixed"
-        more_severe = known.state == "open" and not known.is_defect and finding.at_least("high")
-        if unchanged and not more_severe and (known.from_model or known.state != "open"):
-            return known
-        # A finding in a withheld file has no code by which to tell that it changed.
-        state = known.state if not known.code and known.state != "fixed" else "open"
-        return replace(finding, id=known.id, state=state)
-
-    def _is_fixed(self, known: Finding, ruled_fixed: Collection[str], unread: Collection[str]) -> bool:
-        file = self._change.by_path.get(known.reviewed_path)
-        if known.reviewed_path in unread or (file and not file.in_scope):
-            return False
-        return not known.from_model or known.id in ruled_fixed or known.id not in self._present or not file
-
-    def _is_late_and_minor(self, finding: Finding) -> bool:
-        minor = finding.from_model and not finding.at_least("high") and not finding.cause
-        return minor and finding.path in self._paths_read_before and not self._is_on_new_code(finding)
-
-    @cached_property
-    def _paths_read_before(self) -> set[str]:
-        seen = self._history.seen
-        if not seen:
-            return set()
-        return {
-            file.path
-            for file in self._change.files
-            if any(_line_key(row.kind, row.text) in seen for row in file.rows("+-"))
+class _Tracker:
+    def __init__(self, earlier: EarlierFindings, observed: Observations) -> None:
+        self._earlier = earlier
+        self._observed = observed
+        self._change = earlier.change
+        self._known = {
+            id: _with_ruling(known, observed.rulings.get(id)) for id, known in earlier.by_id.items()
         }
+        self._found = _without_twins(observed.found)
+        self._left_to_base = set(filter(earlier.ownership.is_left_to_base, self._found))
+        self._conflicted = {found.path for found in self._found if found.origin == "check:conflicts"}
 
-    def _is_on_new_code(self, finding: Finding) -> bool:
-        file = self._change.by_path.get(finding.path)
-        if not file:
-            return False
-        lines = range(finding.start_line, finding.line + 1)
-        for hunk in file.hunks:
-            for index, row in enumerate(hunk):
-                if (row.number(finding.side) or 0) not in lines:
-                    continue
-                if self._is_new(row) or (index > 0 and self._follows_a_removal(hunk[index - 1], row)):
-                    return True
-        return False
+    def run(self) -> Tracked:
+        matches = self._match()
+        findings: dict[str, Finding] = {}
+        held_back = []
+        taken_ids = set(self._known)
+        for candidate in self._found:
+            if known := matches.get(candidate):
+                findings[known.id] = self._found_again(known, candidate)
+            elif reason := self._reason_to_hold_back(candidate):
+                held_back.append(Dropped(candidate.as_candidate(), reason))
+            else:
+                new_id = identity.new_id(candidate, taken_ids)
+                taken_ids.add(new_id)
+                findings[new_id] = self._publish(candidate, new_id)
+        for known in self._known.values():
+            if known.id not in findings:
+                findings[known.id] = self._not_found_again(known)
 
-    def _is_new(self, row: Row) -> bool:
-        key = _line_key(row.kind, row.text)
-        return self._line_keys[key] > self._history.seen.get(key, 0)
+        seen = self._earlier.novelty.seen_after(self._observed.unread)
+        history = History(tuple(findings.values()), seen, self._change.commits)
+        inherited = [finding for finding in history.findings if finding.state == "inherited"]
+        paths = {problem.reviewed_path for problem in (*inherited, *self._left_to_base)}
+        return Tracked(history, tuple(held_back), paths)
 
-    def _follows_a_removal(self, before: Row, row: Row) -> bool:
-        """Whether code just above this row went since the last review.
+    # Matching
 
-        A removed guard shows only in the line after it, which is itself old.
+    def _match(self) -> dict[RatedCandidate, Finding]:
+        """Pair candidates with earlier findings, the closest first.
+
+        A finding takes one candidate at most: two that the verifier kept apart are two problems.
         """
-        if self._is_new(before):
-            return before.kind == "-"
-        pair = _pair_key(before, row)
-        return pair in self._line_keys and pair not in self._history.seen
+        pairs = sorted(self._possible_pairs(), key=lambda pair: identity.closeness(*pair), reverse=True)
+        matches: dict[RatedCandidate, Finding] = {}
+        matched_ids = set()
+        for candidate, known in pairs:
+            if candidate not in matches and known.id not in matched_ids:
+                matches[candidate] = known
+                matched_ids.add(known.id)
+        return matches
 
+    def _possible_pairs(self) -> Iterator[tuple[RatedCandidate, Finding]]:
+        by_path = defaultdict(list)
+        for candidate in self._found:
+            by_path[candidate.path].append(candidate)
+        for known in self._known.values():
+            is_standing = known.id in self._earlier.standing
+            # The code of a file that left the diff may have been moved and edited at once.
+            has_left = not is_standing and known.state != "fixed" and known.path not in self._change.by_path
+            for candidate in self._found if has_left else by_path[known.path]:
+                if is_standing:
+                    on_new_code = candidate.overlaps(known) and self._earlier.novelty.is_on_new_code(
+                        candidate
+                    )
+                    is_same = identity.repeats_standing(candidate, known, on_new_code=on_new_code)
+                else:
+                    is_same = identity.repeats_edited(candidate, known)
+                if is_same:
+                    yield candidate, known
 
-def _count_line_keys(files: Iterable[FileDiff]) -> Counter[str]:
-    """Count the keys of the changed lines, and of each changed line with each of its neighbours."""
-    keys = Counter[str]()
-    for file in files:
-        for hunk in file.hunks:
-            keys.update(_line_key(row.kind, row.text) for row in hunk if row.kind != " ")
-            keys.update(
-                _pair_key(before, row)
-                for before, row in pairwise(hunk)
-                if before.kind != " " or row.kind != " "
+    # New problems
+
+    def _reason_to_hold_back(self, candidate: RatedCandidate) -> str | None:
+        if candidate in self._left_to_base:
+            return ALREADY_ON_BASE
+        is_minor = candidate.from_model and not candidate.is_defect and not candidate.cause
+        if is_minor and self._earlier.novelty.is_on_old_code(candidate):
+            return "a minor remark on code that was reviewed before"
+        return None
+
+    def _publish(self, candidate: RatedCandidate, id: str) -> Finding:
+        finding = self._with_grounds(self._earlier.with_placement(candidate.as_finding(id)))
+        return replace(finding, state="inherited") if candidate in self._left_to_base else finding
+
+    # Earlier findings
+
+    def _found_again(self, known: Finding, candidate: RatedCandidate) -> Finding:
+        """The finding as it was, or else the candidate under its id."""
+        if self._is_superseded(known, candidate):
+            return self._publish(candidate, known.id)
+        return self._let_stand(known)
+
+    def _is_superseded(self, known: Finding, candidate: RatedCandidate) -> bool:
+        is_standing = known.id in self._earlier.standing
+        is_worse = candidate.is_worse_than(known)
+        if identity.is_closed_by_people(known):
+            # A finding in a withheld file has no code by which to tell that it changed.
+            is_edited = not is_standing and bool(known.code)
+            has_spread = len(identity.repeated_lines(candidate)) > len(identity.repeated_lines(known))
+            return (is_edited or has_spread or is_worse) and candidate not in self._left_to_base
+        if known.state == "fixed" or not known.from_model or not is_standing:
+            return True
+        if known.state == "inherited" and candidate.reviewed_path != known.reviewed_path:
+            return True  # another file of this change causes it
+        if known.verified:
+            return is_worse
+        return candidate.verified or (is_worse and known.state == "open")
+
+    def _not_found_again(self, known: Finding) -> Finding:
+        is_standing = known.id in self._earlier.standing
+        if known.state == "open" and self._is_fixed(known):
+            return replace(known, state="fixed", closing=None if is_standing else "code_removed")
+        if known.id not in self._observed.let_stand or not is_standing:
+            return known
+        if known.state == "fixed" and not self._earlier.ownership.is_left_to_base(known):
+            # The code is back at a version on which a reviewer let it stand.
+            return self._with_grounds(self._earlier.with_placement(replace(known, state="open")))
+        return self._let_stand(known)
+
+    def _is_fixed(self, known: Finding) -> bool:
+        if not self._earlier.ownership.has_code_to_read(known.reviewed_path):
+            return True  # the author took the change back: otherwise the finding would be inherited
+        return self._is_fixed_for_a_model(known) if known.from_model else self._is_fixed_for_a_check(known)
+
+    def _is_fixed_for_a_model(self, known: Finding) -> bool:
+        is_read = known.reviewed_path in self._observed.read
+        if known.id in self._earlier.standing:
+            is_called_fixed = (
+                known.id in self._observed.called_fixed and known.id not in self._observed.let_stand
             )
-    return keys
+            return is_read and is_called_fixed and known.id in self._earlier.fixable
+        if known.path not in self._change.head and known.side == "RIGHT":
+            return True
+        return is_read and self._earlier.has_new_grounds(known)
+
+    def _is_fixed_for_a_check(self, known: Finding) -> bool:
+        """Whether its check, which no longer reports it, did look."""
+        file = self._change.by_path[known.reviewed_path]
+        if not file.in_scope or file.path in self._observed.unchecked:
+            return False
+        if known.origin not in _CHECKS_OF_ANY_TEXT:
+            return not file.skipped and file.path not in self._conflicted
+        # These are lenient with a skipped file, so its code must go. In a key file, all values look alike.
+        return file.skipped in (None, CREDENTIALS) or known.id not in self._earlier.standing
+
+    def _let_stand(self, known: Finding) -> Finding:
+        is_read_now = known.state == "open" and known.reviewed_path in self._observed.read_now
+        return self._with_grounds(known) if is_read_now else known
+
+    def _with_grounds(self, finding: Finding) -> Finding:
+        return replace(finding, grounds=self._earlier.grounds.of(finding)) if finding.from_model else finding
 
 
-def _line_key(kind: str, text: str) -> str:
-    return digest(kind, remove_whitespace(text))[:10]
+def _with_ruling(known: Finding, ruling: Ruling | None) -> Finding:
+    """An earlier finding, after the verifier has been asked about it."""
+    if isinstance(ruling, Dropped):
+        return replace(known, state="withdrawn", closing="ruled_noise")
+    if ruling and ruling.verified:
+        return replace(known, severity=ruling.severity, body=ruling.body, verified=True)
+    return known
 
 
-def _pair_key(before: Row, row: Row) -> str:
-    return _line_key("seam", before.text + row.text)  # the word is part of stored digests
-
-
-def _is_alike(first: str, second: str) -> bool:
-    """Whether two quotes of code resemble each other, or one resembles a line of the other.
-
-    Models quote one defect as a line today and as a block tomorrow.
-    """
-    pairs = [
-        (remove_whitespace(first), remove_whitespace(second)),
-        *product([remove_whitespace(first)], _distinctive_lines(second)),
-        *product(_distinctive_lines(first), [remove_whitespace(second)]),
-    ]
-    return any(_similarity(*pair) >= _MIN_SIMILARITY for pair in pairs)
-
-
-def _distinctive_lines(code: str) -> list[str]:
-    lines = (remove_whitespace(line) for line in code.split("\n")[:10])
-    return [line for line in lines if len(line) >= _MIN_DISTINCTIVE_LINE]
-
-
-def _similarity(first: str, second: str) -> float:
-    return SequenceMatcher(None, first[:500], second[:500], autojunk=False).ratio()
-
-
-def _possible_ids(finding: Finding) -> Iterator[str]:
-    return (digest(finding.origin, finding.path, remove_whitespace(finding.code), n)[:10] for n in count())
+def _without_twins(found: Sequence[RatedCandidate]) -> list[RatedCandidate]:
+    """The candidates, the most severe first. Of twins from several chunks, a verified one is kept."""
+    verified_first = sorted(found, key=lambda candidate: (not candidate.verified, candidate.sort_key))
+    return sorted(identity.group_twins(verified_first), key=lambda candidate: candidate.sort_key)

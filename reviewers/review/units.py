@@ -146,8 +146,12 @@ def _cached_results(
         setup = setup_digest(replace(config, depth=depth), models)
         own_keys = {_cache_key(setup, content): _cache_key(own_setup, content) for content in contents}
         for stored_key, result in cache.get_many(list(own_keys)).items():
+            key = own_keys[stored_key]
+            # A deeper result that still awaits its verdicts would undo those that this depth has given.
+            if key in results and result.candidates:
+                continue
             if relocated := result.relocate(change):
-                results[own_keys[stored_key]] = relocated
+                results[key] = relocated
     return results
 
 

@@ -1,8 +1,8 @@
 """Verifying all the candidates of a change in one pass: rating them, and dropping noise and duplicates."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from functools import reduce
 
 from reviewers.agent import brief
 from reviewers.agent.budget import Budget
@@ -12,65 +12,48 @@ from reviewers.agent.loop import Agent, AgentStopped
 from reviewers.agent.roles import Role
 from reviewers.agent.state import AgentState
 from reviewers.base.text import estimate_tokens
-from reviewers.findings.finding import Dropped, Finding
-from reviewers.review.cache import ChunkResult
+from reviewers.findings import identity
+from reviewers.findings.finding import SEVERITIES, Candidate, Dropped, RatedCandidate, Ruling
 from reviewers.review.investigate import investigate
 from reviewers.review.verdicts import CandidateVerdict, GiveVerdicts
 
 VERIFIER: Role[AgentState, GiveVerdicts] = Role("verifier", tools=(), final_tools=(GiveVerdicts,))
 _VERIFIER_ROUNDS = 2  # the second only repairs a malformed answer
 
-_Decisions = dict[Finding, Finding | Dropped]  # what became of each candidate
-
 
 async def verify(
-    context: AgentContext, results: dict[str, ChunkResult], reported: Sequence[Finding], share: int
-) -> dict[str, ChunkResult]:
-    """Return the results that had candidates, with each candidate made a finding or dropped."""
-    pending = {key: result for key, result in results.items() if result.candidates}
-    if not pending:
+    context: AgentContext, candidates: Iterable[Candidate], reported: Sequence[Candidate], share: int
+) -> dict[Candidate, Ruling]:
+    """Rule on every candidate. Twins share one ruling, and those that get no verdict stay unverified.
+
+    A quick review asks no model; a deep one also investigates each defect.
+    """
+    twins = identity.group_twins(
+        sorted(candidates, key=lambda candidate: (candidate.sort_key, candidate.title))
+    )
+    if not twins:
         return {}
-    candidates = {candidate for result in pending.values() for candidate in result.candidates}
-    most_severe_first = sorted(candidates, key=lambda candidate: (candidate.sort_key, candidate.title))
-    decisions = await _decide(context, most_severe_first, reported, share)
-    return {key: _apply_decisions(result, decisions) for key, result in pending.items()}
+    distinct = [reduce(identity.absorb, group) for group in twins.values()]
 
-
-def _apply_decisions(result: ChunkResult, decisions: _Decisions) -> ChunkResult:
-    decided = [decisions[candidate] for candidate in result.candidates]
-    kept = tuple(decision for decision in decided if isinstance(decision, Finding))
-    dropped = tuple(decision for decision in decided if isinstance(decision, Dropped))
-    return replace(result, candidates=(), findings=result.findings + kept, dropped=dropped)
-
-
-async def _decide(
-    context: AgentContext, candidates: list[Finding], reported: Sequence[Finding], share: int
-) -> _Decisions:
-    """Decide on every candidate. A quick review asks no model; a deep one also investigates each defect."""
     depth = context.config.depth
-    exact_duplicates = _exact_duplicates(candidates)
-    distinct = [candidate for candidate in candidates if candidate not in exact_duplicates]
-
     verifier_tokens = share // 3 if depth == "deep" else share
     verdicts: dict[int, CandidateVerdict] = {}
     if depth != "quick":
         context.emit(PhaseStarted("verify"))
         verdicts = await _ask_verifier(context, distinct, reported, verifier_tokens)
-    decisions = {
-        candidate: _apply_verdict(candidate, verdicts.get(number))
-        for number, candidate in enumerate(distinct, 1)
-    }
-    duplicates = exact_duplicates | _duplicates_named_in(verdicts, distinct)
-    for duplicate, original in duplicates.items():
-        _merge(decisions, duplicate, into=original)
 
+    rulings: dict[int, Ruling] = {}
+    for number, candidate in enumerate(distinct, 1):
+        verdict = verdicts.get(number)
+        rulings[number] = verdict.apply_to(candidate) if verdict else candidate.rated(verified=False)
+    merged, survivors = _merge_duplicates(rulings, verdicts)
     if depth == "deep":
-        decisions |= await _investigate_defects(context, decisions, share - verifier_tokens)
-    return decisions
+        merged |= await _investigate_merged(context, merged, rulings, survivors, share - verifier_tokens)
+    return {twin: merged[number] for number, group in enumerate(twins.values(), 1) for twin in group}
 
 
 async def _ask_verifier(
-    context: AgentContext, candidates: list[Finding], reported: Sequence[Finding], tokens: int
+    context: AgentContext, candidates: list[Candidate], reported: Sequence[Candidate], tokens: int
 ) -> dict[int, CandidateVerdict]:
     """The verdicts by candidate number; none if the verifier fails.
 
@@ -94,64 +77,73 @@ async def _ask_verifier(
     implied = {
         number: CandidateVerdict(id=number, verdict="low")
         for number, candidate in enumerate(shown, 1)
-        if candidate.is_remark
+        if not candidate.is_defect
     }
     given = {verdict.id: verdict for verdict in conclusion.verdicts if 1 <= verdict.id <= len(shown)}
     return implied | given
 
 
-def _apply_verdict(candidate: Finding, verdict: CandidateVerdict | None) -> Finding | Dropped:
-    if not verdict:
-        return replace(candidate, verified=False)
-    if verdict.verdict == "noise":
-        return Dropped(candidate, verdict.reason or "the verifier found it to be noise")
-    return replace(candidate, severity=verdict.verdict)
+def _merge_duplicates(
+    unmerged: dict[int, Ruling], verdicts: dict[int, CandidateVerdict]
+) -> tuple[dict[int, Ruling], dict[int, int]]:
+    """Merge the candidates that the verifier called duplicates, each pair into its more severe member.
 
-
-def _exact_duplicates(candidates: list[Finding]) -> dict[Finding, Finding]:
-    """Map each candidate that repeats an earlier one's line and title to that one. This needs no model."""
-    originals: dict[tuple[str, str, int, str], Finding] = {}
-    duplicates = {}
-    for candidate in candidates:
-        key = (candidate.path, candidate.side, candidate.line, candidate.title)
-        if key in originals:
-            duplicates[candidate] = originals[key]
-        else:
-            originals[key] = candidate
-    return duplicates
-
-
-def _duplicates_named_in(
-    verdicts: dict[int, CandidateVerdict], candidates: list[Finding]
-) -> dict[Finding, Finding]:
-    """Map each candidate that the verifier called a duplicate to its original.
-
-    An original must not itself be a duplicate, or two candidates could drop each other.
+    Each was rated on its own, and keeps that rating wherever a merge is not believed.
+    Returns the new rulings, and for each duplicate the number of the candidate that now stands for it.
     """
-    duplicates = {}
-    for number, verdict in verdicts.items():
-        original = verdicts.get(verdict.duplicate_of or 0)
-        if original and original.id != number and original.duplicate_of in (None, 0, original.id):
-            duplicates[candidates[number - 1]] = candidates[original.id - 1]
-    return duplicates
+    rulings = dict(unmerged)
+    merged_into: dict[int, int] = {}
+
+    def survivor(number: int) -> int:
+        while number in merged_into:
+            number = merged_into[number]
+        return number
+
+    for verdict in verdicts.values():
+        if verdict.duplicate_of is None or verdict.duplicate_of not in verdicts:
+            continue
+        numbers = [survivor(verdict.duplicate_of), survivor(verdict.id)]
+        members = {n: ruling for n in numbers if isinstance(ruling := rulings[n], RatedCandidate)}
+        if len(members) < 2:
+            continue
+        kept, duplicate = sorted(members, key=lambda number: SEVERITIES.index(members[number].severity))
+        if identity.may_absorb(members[kept], members[duplicate]):
+            rulings[kept] = identity.absorb(members[kept], members[duplicate])
+            rulings[duplicate] = Dropped(members[duplicate].as_candidate(), "a duplicate of another finding")
+            merged_into[duplicate] = kept
+    return rulings, {duplicate: survivor(duplicate) for duplicate in merged_into}
 
 
-def _merge(decisions: _Decisions, duplicate: Finding, *, into: Finding) -> None:
-    """Drop a duplicate, and credit its original to the lenses that found either."""
-    merged_so_far = decisions.get(duplicate)  # it may have absorbed duplicates of its own
-    lenses = merged_so_far.lenses if isinstance(merged_so_far, Finding) else duplicate.lenses
-    original = decisions[into]
-    if isinstance(original, Finding):
-        decisions[into] = replace(original, lenses=tuple(sorted({*original.lenses, *lenses})))
-    decisions[duplicate] = Dropped(duplicate, "a duplicate of another finding")
+async def _investigate_merged(
+    context: AgentContext,
+    merged: dict[int, Ruling],
+    unmerged: dict[int, Ruling],
+    survivors: dict[int, int],
+    tokens: int,
+) -> dict[int, Ruling]:
+    """Investigate the defects. Where one is refuted or lowered, its duplicates get a hearing of their own."""
+    spent_before = context.usage.tokens
+    outcomes = await _investigate_defects(context, merged, tokens)
+    tokens_left = tokens - (context.usage.tokens - spent_before)
+
+    uncovered: dict[int, Ruling] = {}
+    for number, survivor in survivors.items():
+        duplicate = unmerged[number]
+        outcome = outcomes.get(survivor, merged[survivor])
+        assert isinstance(duplicate, RatedCandidate)
+        if isinstance(outcome, Dropped) or duplicate.is_worse_than(outcome):
+            uncovered[number] = duplicate
+    return outcomes | uncovered | await _investigate_defects(context, uncovered, tokens_left)
 
 
-async def _investigate_defects(context: AgentContext, decisions: _Decisions, tokens: int) -> _Decisions:
-    """New decisions for the candidates that were kept as defects."""
+async def _investigate_defects(
+    context: AgentContext, rulings: dict[int, Ruling], tokens: int
+) -> dict[int, Ruling]:
+    """New rulings for the candidates that were kept as defects."""
     defects = {
-        candidate: decision
-        for candidate, decision in decisions.items()
-        if isinstance(decision, Finding) and decision.is_defect
+        number: ruling
+        for number, ruling in rulings.items()
+        if isinstance(ruling, RatedCandidate) and ruling.is_defect
     }
     outcomes = await investigate(context, list(defects.values()), tokens)
-    return {candidate: outcomes.get(defect, defect) for candidate, defect in defects.items()}
+    return {number: outcomes.get(defect, defect) for number, defect in defects.items()}

@@ -15,6 +15,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.fakes.wires.streams import completion_events
 
 PLANTED = re.compile(r"^(\d+)\+(.*BUG (critical|high|medium|low): (.*))$", re.MULTILINE)
+CANDIDATE = re.compile(
+    r"^\[(\d+)\] (.*?):(\d+)(?: \(removed code\))? \((\w+)\) (.*?)(?:: .*)?$", re.MULTILINE
+)
 
 
 def call(name, /, **arguments):
@@ -94,6 +97,31 @@ class Request:
         )
         return {int(number): severity for number, severity in rows}
 
+    @property
+    def shown(self):
+        """Every candidate before the verifier, remarks included."""
+        rows = CANDIDATE.findall(self.section("candidates"))
+        return [
+            Shown(int(number), path, int(line), "low" if kind == "remark" else kind, title)
+            for number, path, line, kind, title in rows
+        ]
+
+    @property
+    def fixable(self):
+        """The ids of the earlier findings that a reviewer is invited to call fixed."""
+        return re.findall(r"^\[(\w+)\] ", self.section("already_reported"), re.MULTILINE)
+
+
+@dataclass
+class Shown:
+    """A candidate as the verifier is shown it."""
+
+    id: int
+    path: str
+    line: int
+    severity: str
+    title: str
+
 
 def diligent(request):
     if "rule" in request.tools:
@@ -107,6 +135,34 @@ def diligent(request):
 def reviewing(script):
     """A script for reviewers alone; every other role behaves."""
     return lambda request: script(request) if "report_finding" in request.tools else diligent(request)
+
+
+def verifying(*, verdicts=None, duplicates=None, distinct=(), fails=False, others=diligent):
+    """A script whose verifier has opinions, each about the candidates with a given title.
+
+    `verdicts` maps a title to a severity, to "noise", or to None for no verdict at all; other candidates
+    keep their severity. `duplicates` maps a title to that of its supposed original. Those in `distinct`
+    are declared to be none of the problems already reported. `others` plays every other role.
+    """
+
+    def script(request):
+        if "rule" not in request.tools:
+            return others(request)
+        if fails:
+            return Raw({"error": {"message": "The verifier is down."}}, 400)
+        ids = {candidate.title: candidate.id for candidate in request.shown}
+        given = [
+            {
+                "id": candidate.id,
+                "verdict": (verdicts or {}).get(candidate.title, candidate.severity),
+                "duplicate_of": ids.get((duplicates or {}).get(candidate.title)),
+                "distinct": candidate.title in distinct,
+            }
+            for candidate in request.shown
+        ]
+        return [call("rule", verdicts=[verdict for verdict in given if verdict["verdict"]])]
+
+    return script
 
 
 def completion(request, answer, finish_reason=None):

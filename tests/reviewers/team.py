@@ -25,7 +25,9 @@ from tests.fakes.model import FakeModel
 from tests.repos import Checkout
 from tests.reviewers.team_scripts import BEFORE, FAULTY, script_by_role
 
-DEFECT = Finding("a.py", "RIGHT", 2, 2, "high", "Divides by zero", "It always fails.", "model", id="d1")
+DEFECT = Finding(
+    "a.py", "RIGHT", 2, 2, "high", "Divides by zero", "It always fails.", "model", verified=True, id="d1"
+)
 
 
 @dataclass

@@ -81,7 +81,7 @@ def test_a_file_is_read_again_when_code_that_it_relied_on_or_its_rules_change(wo
     assert newly_reviewed(world) == ["docs/a.md"]
 
 
-def test_later_rounds_raise_only_severe_findings_on_old_code(world):
+def test_later_rounds_hold_back_only_minor_remarks_on_old_code(world):
     pull = world.open_pull({"a.py": numbered_lines(4, "old")})
     remarks = [("old_1 = 1", "low"), ("old_2 = 2", "medium"), ("old_4 = 4", "high"), ("new = 1", "medium")]
     found = [finding("a.py", quote, severity, f"About {quote[:5]}") for quote, severity in remarks]
@@ -90,7 +90,7 @@ def test_later_rounds_raise_only_severe_findings_on_old_code(world):
     pull.push({"a.py": numbered_lines(4, "old") + "new = 1\n"})
     world.settle()
 
-    assert sorted(thread.line for thread in pull.threads) == [4, 5]
+    assert sorted(thread.line for thread in pull.threads) == [2, 4, 5]
     assert "optional" not in status(pull)
 
 

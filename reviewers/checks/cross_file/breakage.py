@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewers.base.text import printable
 from reviewers.change.change import Change
 from reviewers.checks.results import ChangedLines, CheckResult, Hint, make_finding
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.git.diff import Side
 from reviewers.graph.graph import Graph
 from reviewers.graph.languages import family_extensions
@@ -53,7 +53,7 @@ class BreakageReporter:
             listed = "; ".join(_describe_uses(uses[:_MAX_USES_IN_HINT]))
             yield Hint(cause.path, f"Unconfirmed: {cause.title}. See {listed}.")
 
-    def _finding(self, cause: Cause, uses: Sequence[BrokenUse]) -> Finding:
+    def _finding(self, cause: Cause, uses: Sequence[BrokenUse]) -> Candidate:
         line, side = self._changed_lines.nearest(cause.path, cause.line, cause.side)
         listed = "\n".join(f"- {description}" for description in _describe_uses(uses))
         return make_finding(

@@ -20,7 +20,7 @@ def a_finding(id="one", **changes):
         "body": "Every call raises.",
         "origin": "model",
     }
-    return Finding(id=id, **fields | changes)
+    return Finding(id=id, **{"verified": True} | fields | changes)
 
 
 def a_run(repo, findings=(), **changes):

@@ -144,6 +144,16 @@ def test_each_finding_counts_once_in_its_latest_state(panel):
     assert "now dismissed" in page_text(client.get(f"/runs/{last.id}"), "finding-b")
 
 
+def test_an_inherited_finding_is_shown_on_its_run_and_left_out_of_the_sums(panel):
+    repo, client = panel.new_writer()
+    own, parents = map(a_finding, "ab")
+    panel.store(a_run(repo, [own, parents], started_at=days_ago(15)))
+    last = panel.store(a_run(repo, [own, replace(parents, state="inherited")]))
+
+    assert "correctness 1 1 ignored 0% 0% 100%" in page_text(client.get("/trends"), "categories")
+    assert "inherited" in page_text(client.get(f"/runs/{last.id}"), "finding-b")
+
+
 def test_sums_stay_exact_under_concurrent_saves_and_deletions(panel):
     repo, client = panel.new_writer()
     generator = random.Random(0)

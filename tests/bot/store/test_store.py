@@ -10,7 +10,7 @@ from bot.store.schema import model_slots, spend
 from handlers.github.payloads import Repo
 from handlers.pull.state import Controls, PullState, ReviewRequest
 from handlers.pull.status import Diff, Gated
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.review.cache import ChunkResult
 
 
@@ -39,7 +39,7 @@ async def test_state_and_controls_do_not_overwrite_each_other(store):
 
 
 def test_results_belong_to_their_pull_request(store):
-    result = ChunkResult(findings=(Finding("a.py", "RIGHT", 1, 1, "high", "Title", "Body", "model"),))
+    result = ChunkResult(candidates=(Candidate("a.py", "RIGHT", 1, 1, "high", "Title", "Body", "model"),))
 
     store.review_cache("one").put_many({"key": result})
 

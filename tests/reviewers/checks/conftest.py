@@ -2,7 +2,7 @@ import pytest
 
 from reviewers.checks.results import Hint
 from reviewers.checks.run import GRAPH_CHECKS
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def checked(graph_of):
     def run(before, after):
         graph = graph_of(before, after)
         results = [result for check in GRAPH_CHECKS.values() for result in check(graph)]
-        findings = [result for result in results if isinstance(result, Finding)]
+        findings = [result for result in results if isinstance(result, Candidate)]
         hints = [result for result in results if isinstance(result, Hint)]
         return findings, hints
 

@@ -5,7 +5,7 @@ import string
 import zlib
 
 from reviewers.checks.results import Hint, Unchecked
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 
 
 def outline(results):
@@ -14,7 +14,7 @@ def outline(results):
 
 
 def _outline_one(result):
-    if not isinstance(result, Finding):
+    if not isinstance(result, Candidate):
         return {Hint: "hint", Unchecked: "unchecked"}[type(result)]
     line = result.line if result.side == "RIGHT" else -result.line
     return line, result.severity

@@ -1,5 +1,5 @@
 from reviewers.findings.anchor import find_quote, pin
-from reviewers.findings.finding import Finding
+from reviewers.findings.finding import Candidate
 from reviewers.findings.suggestions import with_suggestion
 
 
@@ -8,7 +8,7 @@ def test_only_a_suggestion_that_applies_cleanly_is_committable(change_of):
 
     def suggest(quote, suggestion):
         anchor = find_quote(change, "a.py", quote)
-        found = pin(Finding("a.py", "RIGHT", 0, 0, "high", "", "", "model"), change, anchor)
+        found = pin(Candidate("a.py", "RIGHT", 0, 0, "high", "", "", "model"), change, anchor)
         found = with_suggestion(found, change, quote, suggestion, anchor.whole)
         return found.suggestion if found.committable else None
 
