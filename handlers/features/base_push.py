@@ -14,6 +14,8 @@ async def base_pushed(job: Job) -> None:
     services = job.services
     assert services.schedule, "only a server is sent pushes"
     numbers = await services.store.pulls.open_numbers_with_base(job.repo, trigger.text)
+    if not numbers:  # the branch may be gone too
+        return
     async with open_base_branch(job, trigger.text, job.number, {}) as base:
         for number in numbers:
             other = job.for_pull(number)

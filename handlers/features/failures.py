@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from handlers.features.base_push import base_pushed
 from handlers.features.retry import has_retries_left, schedule_retry
 from handlers.github.client import GitHubRefused, GitHubUnavailable
 from handlers.posts.check import Check
@@ -27,6 +28,9 @@ async def record_failure(job: Job, request: ReviewRequest, check: Check | None, 
 
 async def job_abandoned(job: Job) -> None:
     """Clear up after a job that failed for good, and try again later if it left the check unfinished."""
+    if not job.number:  # a push to a base, which may have left any of its pull requests wrongly green
+        await base_pushed(job)
+        return
     state = job.state
     status = state.status
     posted = state.posted

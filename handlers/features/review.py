@@ -123,11 +123,10 @@ class _Update:
         pull = seen.pull
         state = self._state
         is_new = not state.diff or state.diff.version != pull.version
-        is_new_head = pull.head.sha != state.head
+        if pull.head.sha != state.head:  # a job can be older than the push that it follows
+            state.note_head(pull.head.sha, max(self._job.trigger.received_at, seen.move_sent_at))
         if is_new:
             await self._start_afresh(Diff(*pull.version))
-        if is_new_head:  # a job can be older than the push that it follows
-            state.head_since = max(state.head_since, seen.move_sent_at)
         await leave_other_heads(self._job)
 
         has_stale_check = is_new and state.posted.head == pull.head.sha

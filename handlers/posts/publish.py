@@ -116,7 +116,8 @@ async def _conclude(
         if own:
             posted.head = check.sha
         if own and shown.number == job.number:
-            await check.conclude(shown.verdict, status_text(own, shown) + footer)
+            whose = f"This is the verdict on #{shown.number}." if shown.is_shared else ""
+            await check.conclude(shown.verdict, markdown.paragraphs(whose, status_text(own, shown)) + footer)
         else:
             await _conclude_for_another(check, shown, footer)
 

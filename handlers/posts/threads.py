@@ -45,7 +45,7 @@ def adopt_threads(state: PullState, existing: Mapping[str, Comment]) -> None:
         known = state.posted.threads.get(finding.id)
         if not comment or not marker or (known and known.state == marker.state):
             continue
-        state.posted.threads[finding.id] = PostedThread(marker.state)
+        state.posted.threads[finding.id] = replace(_as_posted(finding), state=marker.state)
         # The same code can draw a worse finding under the same id, and nobody has closed that one.
         if f"**{finding.severity.capitalize()}" not in (comment.body or ""):
             state.posted.threads[finding.id] = PostedThread("outdated")
@@ -180,6 +180,7 @@ async def _update_threads(job: Job, findings: Sequence[Finding], existing: Mappi
     for finding in findings:
         if comment := existing.get(finding.id):
             body = thread_body(finding, committable=False)  # the old anchor may no longer fit a suggestion
+            posted.threads[finding.id] = PostedThread("outdated")  # GitHub can store an edit and still fail
             await job.api.edit_comment(comment.id, body, inline=True)
             node = nodes.get(comment.id)
             is_closed = finding.state != "open"

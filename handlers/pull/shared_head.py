@@ -66,7 +66,8 @@ def _with_a_say(claims: Sequence[_Claim]) -> list[_Claim]:
 
 
 def _originality(claim: _Claim) -> tuple[bool, bool, float, int]:
-    return claim.is_empty, not claim.is_authors_branch, claim.state.head_since, claim.pull.number
+    head_since = claim.state.heads.get(claim.state.head, 0)
+    return claim.is_empty, not claim.is_authors_branch, head_since, claim.pull.number
 
 
 async def _other_claims(job: Job, sha: str) -> list[_Claim]:

@@ -15,6 +15,7 @@ from reviewers.review.report import Estimate, History, Report
 from reviewers.rules.schema import MAX_COMMENTS
 
 NO_ROOM = ""  # under `max_comments`
+_REMEMBERED_HEADS = 20
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ class PullState:
     format: int = 2  # see `upgrade.py`
     status: Annotated[Status, Discriminator("kind")] | None = None
     status_set_by: str = ""  # the id of that job's trigger
-    head_since: float = 0  # when the pull request got this head
+    heads: dict[str, float] = field(default_factory=dict)  # when it first had each of its latest heads
     request: ReviewRequest = field(default_factory=ReviewRequest)  # what a retry repeats
     retries: int = 0
     spend: ReviewSpend = field(default_factory=ReviewSpend)
@@ -195,7 +196,7 @@ class PullState:
         if is_waived and not isinstance(status, Reviewed):
             return
         if status.diff.head != self.head:
-            self.head_since = trigger.received_at
+            self.note_head(status.diff.head, trigger.received_at)
         if not trigger.is_timer and trigger.kind != "abandoned":
             self.retries = 0
         if status.diff != self.diff:
@@ -204,6 +205,11 @@ class PullState:
             self.posted.mark_check_stale()
         self.status = status
         self.status_set_by = trigger.id
+
+    def note_head(self, sha: str, since: float) -> None:
+        """Remember when a commit became the head. A force-push back to it keeps the earlier claim."""
+        self.heads.setdefault(sha, since)
+        self.heads = dict(list(self.heads.items())[-_REMEMBERED_HEADS:])
 
     def update_finding(self, updated: Finding) -> None:
         """Replace the finding that has this one's id."""

@@ -5,6 +5,7 @@ import pytest
 from tests.fakes.github.rendering import live_parts, render
 from tests.fakes.model import Raw, diligent, finding, finish, reviewing
 from tests.scenarios.support import (
+    CLEAN,
     FLAWED,
     modules,
     numbered_lines,
@@ -117,6 +118,33 @@ def test_posts_that_were_stored_but_answered_502_are_not_repeated(world, repo):
 
     assert (len(pull.reviews), len(pull.threads), len(pull.bot_comments)) == (1, 1, 1)
     assert [check.conclusion for check in pull.checks] == ["neutral"]
+
+
+def test_a_thread_edit_that_was_stored_but_failed_is_undone_when_the_defect_returns(world):
+    pull = world.open_pull(FLAWED)
+    editing = f"{pull.repo.full_name}/pulls/comments/"
+    world.github.fail("PATCH", editing, 502, times=5, after=True, headers={"Retry-After": "0"})
+    world.github.before("PATCH", editing, lambda: pull.push_commit(pull.heads[0]))
+
+    pull.push(CLEAN)
+    world.settle()
+
+    [thread] = pull.threads
+    assert "**Fixed.**" in thread.edits[-1]
+    assert "**Fixed.**" not in thread.body
+
+
+def test_a_thread_whose_post_was_stored_but_failed_follows_its_finding(world, repo):
+    world.github.fail("POST", f"{repo.full_name}/pulls/1/reviews$", 404, after=True)
+    world.model.script = reporting(finding("app.py", "return n * 2", "medium", "Doubles"))
+    pull = repo.open_pull(FLAWED)
+    say(world, pull, "/review")
+
+    world.model.script = reporting(finding("app.py", "return n * 2", "critical", "Doubles"))
+    say(world, pull, "/review full")
+
+    [thread] = pull.threads
+    assert "**Critical:** Doubles" in thread.body
 
 
 def test_a_hundred_findings_are_capped_by_severity_and_retry_after_is_obeyed(world, repo):

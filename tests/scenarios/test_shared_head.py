@@ -98,6 +98,30 @@ def test_a_strangers_copy_blocks_nobody(world, repo, author, copied_from):
     assert repo.checks(queued)[-1].conclusion == "action_required"
 
 
+def test_a_force_push_back_gives_a_strangers_copy_no_say(world, repo):
+    repo.branch("old")
+    repo.commit(modules(41))
+    pull = repo.open_pull(CLEAN)
+    world.settle()
+    repo.open_pull(head=pull.head, base="old", by="stranger", fork=True)
+    pull.push(modules(1, "more"))
+    world.settle()
+
+    pull.push_commit(pull.heads[0])
+    world.settle()
+
+    assert verdict(pull) == ("success", "No defects found")
+
+
+def test_a_shared_check_names_its_pull_request_whichever_wrote_it_last(world):
+    gated = world.open_pull(modules(41))
+    twin = empty_twin(world, gated)
+
+    say(world, gated, "/review")
+
+    assert twin.check.summary.startswith("This is the verdict on #1.")
+
+
 def test_a_copy_whose_first_read_fails_is_still_a_copy(world, repo):
     pull = repo.open_pull(CLEAN, by="contributor", fork=True)
     world.settle()

@@ -110,6 +110,21 @@ def test_a_rewound_base_is_reviewed_again(world, on_flawed_base):
     assert verdict(pull) == FAILS
 
 
+def test_a_rewind_during_an_outage_that_outlasts_its_job_is_not_forgotten(world_with):
+    world = world_with(LINEPIN_JOB_ATTEMPTS="1")
+    repo = world.github.create_repo(FAIL_ON_HIGH)
+    before = repo.sha("main")
+    repo.commit({"old.py": BUG})
+    pull = repo.open_pull(CLEAN)
+    world.settle()
+    world.github.fail("GET", "/info/refs$", 502, times=2)
+
+    repo.reset_branch("main", before)
+    world.settle()
+
+    assert verdict(pull) == FAILS
+
+
 @pytest.mark.parametrize("notice", ["label", "queue", "reopen"])
 def test_a_rewind_that_github_did_not_announce_is_noticed_at_the_next_event(world, on_flawed_base, notice):
     pull = on_flawed_base
