@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench
+.PHONY: test lint demo bench invariants
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
@@ -17,6 +17,9 @@ demo: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m tests.benchmarks
+
+invariants: .venv/installed
+	$(BIN)/python -m tests.scenarios.state_machine --steps 10000
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,172 @@
+"""Linepin in this process: its real handlers, store and git, behind a queue that never waits.
+
+The queue keeps the rules of bot/server/workflows.py: one job at a time for each pull request, a few
+attempts at each, and a clean-up after one that is given up.
+"""
+
+from collections import defaultdict, deque
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from bot.store.database import open_database
+from bot.store.store import SqlStore
+from handlers.dispatch import handle
+from handlers.events.triggers import Trigger, read_trigger
+from handlers.github.app import App
+from handlers.github.client import Connection, GitHubRefused, GitHubUnavailable
+from handlers.github.hosts import Hosts
+from handlers.intake import take_in
+from handlers.pull.services import DailyCeilings, Services
+from handlers.pull.storage import DatabaseStorage
+from reviewers.base.config import Config
+from reviewers.base.digest import digest
+from reviewers.llm.model import ModelError, ModelReply, Models, ToolCall, Usage
+from tests.fakes.model import Request
+from tests.scenarios.state_machine.model import ModelDown
+
+JOB_ATTEMPTS = 3
+_NO_CEILING = 10**12
+
+
+@dataclass
+class _QueuedJob:
+    trigger: Trigger
+    attempts: int = 0
+
+
+class Bot:
+    """Also the `Model` that its handlers call, which passes each request on to `script`."""
+
+    name = "scripted"
+    context_tokens = 200_000
+
+    def __init__(self, github, connection, store, mirrors):
+        self._github = github
+        self._services = Services(
+            identity=App(connection, str(github.app_id), github.private_key, _unpaced),
+            states=DatabaseStorage(store.pulls),
+            store=store,
+            config=Config(),
+            models=Models(self, self),
+            checks_only=False,
+            ceilings=DailyCeilings(*[_NO_CEILING] * 4),
+            mirrors=mirrors,
+            push_settle_seconds=0,
+            follows_pushes=True,
+            mcp_tools=lambda repository: (),
+            panel_url=None,
+            schedule=self._schedule,
+            retry_seconds=60,
+        )
+
+    def start_episode(self, script):
+        self.timers = []
+        self._script = script
+        self._intake = deque()
+        self._jobs = defaultdict(deque)  # by pull request
+        self._known_ids = set()
+        self._github.deliveries.clear()
+        self._github.calls.clear()
+
+    @property
+    def is_busy(self):
+        return bool(self._intake) or any(self._jobs.values())
+
+    def receive(self):
+        """Accept what GitHub has sent, in the order of its list."""
+        for delivery in self._github.deliveries:
+            if trigger := read_trigger(delivery.event, delivery.guid, delivery.payload):
+                self._intake.append(trigger)
+        self._github.deliveries.clear()
+
+    def ring_timers(self):
+        timers, self.timers = self.timers, []
+        for trigger in timers:
+            self._enqueue(trigger)
+
+    async def work(self, random):
+        """Run jobs, from pull requests drawn at random, until an outage has postponed all that remain."""
+        await self._take_in()
+        postponed = set()
+        while keys := [key for key, jobs in self._jobs.items() if jobs and key not in postponed]:
+            key = random.choice(keys)
+            if not await self._attempt(self._jobs[key]):
+                postponed.add(key)
+
+    async def _take_in(self):
+        self.receive()
+        try:
+            while self._intake:
+                for trigger in await take_in(self._services, self._intake[0]):
+                    self._enqueue(trigger)
+                self._intake.popleft()
+        except GitHubUnavailable:
+            return
+
+    async def _attempt(self, jobs):
+        """Try the first job, and return whether it ended. An error that is not GitHub's fails the test."""
+        job = jobs[0]
+        job.attempts += 1
+        try:
+            await handle(self._services, job.trigger)
+        except GitHubUnavailable:
+            if job.attempts == JOB_ATTEMPTS:
+                self._clean_up_after(jobs.popleft().trigger)
+            return False
+        except GitHubRefused:
+            if job.trigger.kind != "abandoned":
+                self._clean_up_after(job.trigger)
+        jobs.popleft()
+        return True
+
+    def _clean_up_after(self, trigger):
+        changes = {"id": f"abandoned-{digest(trigger.id)}", "kind": "abandoned", "command": None}
+        self._enqueue(trigger.model_copy(update=changes))
+
+    def _enqueue(self, trigger):
+        """As DBOS does, drop a job whose id has been seen before."""
+        if (trigger.number, trigger.id) not in self._known_ids:
+            self._known_ids.add((trigger.number, trigger.id))
+            self._jobs[trigger.key].append(_QueuedJob(trigger))
+
+    async def _schedule(self, trigger, seconds):
+        if seconds:
+            self.timers.append(trigger)
+        else:
+            self._enqueue(trigger)
+
+    def price(self, input_tokens, output_tokens):
+        return 0.0
+
+    async def reply(self, request):
+        body = {
+            "messages": [{"role": "user", "content": request.turns[0].text}],
+            "tools": [{"function": {"name": tool.name}} for tool in request.tools],
+        }
+        if len(request.turns) > 1:
+            raise SystemExit(f"the scripted model's answer was refused: {request.turns[-1]}")
+        try:
+            answer = self._script(Request("", {}, body))
+        except ModelDown:
+            raise ModelError("the model is down") from None
+        finally:
+            await self._take_in()  # of what people did meanwhile
+        calls = tuple(ToolCall(str(n), call["name"], call["arguments"]) for n, call in enumerate(answer))
+        usage = Usage(calls=1, input_tokens=request.input_tokens, output_tokens=100, models=(self.name,))
+        return ModelReply(calls, usage, cut_off=False, size=100, original=None)
+
+
+@asynccontextmanager
+async def running_bot(github, folder):
+    engine = open_database(folder, None)
+    connection = Connection(Hosts.at(github.url), attempts=1)
+    (folder / "git").mkdir()
+    try:
+        yield Bot(github, connection, SqlStore(engine), folder / "git")
+    finally:
+        await connection.close()
+        engine.dispose()
+
+
+async def _unpaced(installation):
+    pass
