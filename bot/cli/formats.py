@@ -56,8 +56,10 @@ def report_as_dict(report: Report) -> dict[str, Any]:
 
 
 def _finding_as_dict(finding: Candidate) -> dict[str, Any]:
-    """A finding's public fields. A dropped candidate has neither `id` nor `verified`."""
-    return {name: getattr(finding, name) for name in _FINDING_FIELDS if hasattr(finding, name)}
+    """A finding's public fields. A dropped candidate has them too, with no id."""
+    if not isinstance(finding, Finding):
+        finding = finding.rated(verified=False).as_finding(id="")
+    return {name: getattr(finding, name) for name in _FINDING_FIELDS}
 
 
 def as_sarif(report: Report) -> str:

@@ -15,6 +15,7 @@ from handlers.pull.state import NO_ROOM, PostedThread, PullState
 from reviewers.base.digest import digest
 from reviewers.base.text import count
 from reviewers.findings.finding import Finding
+from reviewers.findings.identity import is_spoken_for
 from reviewers.git.diff import Hunk, parse_hunks
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,8 @@ def _wanting_a_thread(state: PullState) -> list[Finding]:
     if not report or not state.last_review or report.status == "needs_confirmation":
         return []  # the findings' lines are those of another diff
     posted = state.posted
-    defects = [f for f in report.findings if f.is_defect and f.id not in posted.threads]
+    defects = [finding for finding in report.findings if finding.is_defect]
+    defects = [f for f in defects if f.id not in posted.threads and not is_spoken_for(f, defects)]
     new = [finding for finding in defects if finding.id not in posted.threadless]
     if _open_thread_count(state) + len(new) >= state.rules.max_comments:
         return new

@@ -137,7 +137,7 @@ def awaits_verifier(state: PullState) -> bool:
     """Whether the verifier failed on a finding, so that another try could close it."""
     if not state.last_review or not state.last_review.had_verifier:
         return False
-    return any(not finding.verified for finding in state.open_findings)
+    return any(finding.awaits_verifier for finding in state.open_findings)
 
 
 def excluding_rule(pull: Pull, rules: AutoReview) -> str | None:

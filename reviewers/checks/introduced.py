@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from reviewers.base.filetypes import holds_credentials
 from reviewers.base.secrets import mask
-from reviewers.base.text import printable, remove_whitespace, shorten
+from reviewers.base.text import count, printable, remove_whitespace, shorten
 from reviewers.change.change import Change
 from reviewers.checks.results import CheckResult, Hint, Unchecked, make_finding
 from reviewers.checks.scanning import FileVersion, Problem, Scan
@@ -143,9 +143,14 @@ def _condense(problems: list[Problem]) -> Iterator[Problem]:
     by_title = defaultdict(list)
     for problem in sorted(problems, key=lambda p: (_SEVERITY_ORDER.index(p.severity), p.line)):
         by_title[problem.title].append(problem)
-    for first, *repeats in list(by_title.values())[:_MAX_PROBLEMS_A_FILE]:
+    groups = list(by_title.values())
+    left_out = [problem for group in groups[_MAX_PROBLEMS_A_FILE:] for problem in group]
+    for number, (first, *repeats) in enumerate(groups[:_MAX_PROBLEMS_A_FILE], 1):
+        body = first.body
+        if number == _MAX_PROBLEMS_A_FILE and left_out:  # or dismissing those shown would hide the rest
+            body = f"This stands for {count(len(left_out), 'other problem')} in the file too. {body}"
         other_lines = sorted({repeat.line for repeat in repeats} - {first.line})
-        yield replace(first, body=with_repeats(first.body, other_lines))
+        yield replace(first, body=with_repeats(body, other_lines))
 
 
 def _to_result(change: Change, check: str, problem: Problem) -> Candidate | Hint:

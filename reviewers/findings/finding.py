@@ -91,9 +91,12 @@ class RatedCandidate(Candidate):
 
     verified: bool  # a check or a verifier gave it its severity, and not a reviewer alone
     distinct: bool = False  # the verifier said that it is none of the problems already reported
+    shares_cause_with: str = ""  # the title of a defect elsewhere that the verifier traced to the same cause
 
     def as_finding(self, id: str) -> "Finding":
-        return Finding(**self._problem(), verified=self.verified, id=id)
+        return Finding(
+            **self._problem(), verified=self.verified, id=id, shares_cause_with=self.shares_cause_with
+        )
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,7 @@ class Finding(Candidate):
     closing: UndoableClosing | None = None
     placement: Placement | None = None  # like `grounds`, None where an older release stored the finding
     grounds: Grounds | None = None
+    shares_cause_with: str = ""
 
     @property
     def short_id(self) -> str:

@@ -49,6 +49,16 @@ def may_absorb(kept: Candidate, duplicate: Candidate) -> bool:
     return not duplicate.is_defect or (kept.overlaps(duplicate) and kept.category == duplicate.category)
 
 
+def is_spoken_for(finding: Finding, open_findings: Iterable[Finding]) -> bool:
+    """Whether another open finding tells of this one's cause, so that one inline comment is enough."""
+    return bool(finding.shares_cause_with) and any(
+        other.title == finding.shares_cause_with
+        and not other.shares_cause_with
+        and not finding.is_worse_than(other)
+        for other in open_findings
+    )
+
+
 def absorb(kept: AnyCandidate, duplicate: Candidate) -> AnyCandidate:
     """Credit the duplicate's lenses, and name a defect that it put in other words."""
     body = kept.body

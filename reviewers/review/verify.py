@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 
 from reviewers.agent import brief
@@ -88,7 +89,7 @@ def _merge_duplicates(
 ) -> tuple[dict[int, Ruling], dict[int, int]]:
     """Merge the candidates that the verifier called duplicates, each pair into its more severe member.
 
-    Each was rated on its own, and keeps that rating wherever a merge is not believed.
+    Each was rated on its own, and keeps that rating. One that lies elsewhere stays, and names the other.
     Returns the new rulings, and for each duplicate the number of the candidate that now stands for it.
     """
     rulings = dict(unmerged)
@@ -111,6 +112,8 @@ def _merge_duplicates(
             rulings[kept] = identity.absorb(members[kept], members[duplicate])
             rulings[duplicate] = Dropped(members[duplicate].as_candidate(), "a duplicate of another finding")
             merged_into[duplicate] = kept
+        else:
+            rulings[duplicate] = replace(members[duplicate], shares_cause_with=members[kept].title)
     return rulings, {duplicate: survivor(duplicate) for duplicate in merged_into}
 
 

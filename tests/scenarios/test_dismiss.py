@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.fakes.model import verifying
 from tests.scenarios.support import (
     BUG,
     FAIL_ON_HIGH,
@@ -157,3 +158,18 @@ def test_a_finding_that_github_refused_gets_its_thread_at_the_next_review(world,
     world.settle()
 
     assert (len(pull.threads), ids_in(status(pull))) == (1, [])
+
+
+def test_one_cause_at_two_places_gets_one_thread_until_only_the_second_is_left(world):
+    world.model.script = verifying(duplicates={"Divides again": "Divides by zero"})
+    pull = world.open_pull(
+        {"a.py": BUG, "b.py": "half = 1 / len(input())  # BUG high: Divides again\n"}, FAIL_ON_HIGH
+    )
+    assert [thread.path for thread in pull.threads] == ["a.py"]
+    assert len(ids_in(status(pull))) == 1
+
+    pull.push({"a.py": "share = 0\n"})
+    world.settle()
+
+    assert [thread.path for thread in pull.threads] == ["a.py", "b.py"]
+    assert pull.check.conclusion == "failure"

@@ -194,3 +194,12 @@ def test_a_missing_failing_or_slow_linter_leaves_files_unchecked(change_of, fake
     if script:
         fake_ruff(script)
     assert outline(check_with_linters(change_of({}, {"a.py": "a = 1\n"}))) == ["unchecked"]
+
+
+async def test_the_tenth_problem_of_a_file_counts_those_left_out(engine):
+    engine.edit({}, {"a.py": "".join(f"print(missing_{number})\n" for number in range(13))})
+
+    findings = (await engine.review()).findings
+
+    assert len(findings) == 10
+    assert "3 other problems" in findings[-1].body
