@@ -153,6 +153,8 @@ class Bot:
             await self._take_in()  # of what people did meanwhile
         calls = tuple(ToolCall(str(n), call["name"], call["arguments"]) for n, call in enumerate(answer))
         usage = Usage(calls=1, input_tokens=request.input_tokens, output_tokens=100, models=(self.name,))
+        request.progress.begin()
+        request.progress.usage = usage
         return ModelReply(calls, usage, cut_off=False, size=100, original=None)
 
 
