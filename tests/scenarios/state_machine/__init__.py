@@ -6,5 +6,5 @@
 4. A blocked state ends by itself when its cause passes, and has an exit that a person can take.
 
 `episode.py` draws the steps, `people.py` and `model.py` act, `screen.py` reads what GitHub shows, and
-`oracle.py` judges it. Only `bot.py` imports the product.
+`oracle.py` judges it, with `pull_view.py` for each pull request. Only `bot.py` imports the product.
 """

@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from tests.scenarios.state_machine.episode import Episode, stage
-from tests.scenarios.state_machine.oracle import Violation
+from tests.scenarios.state_machine.violation import Violation
 
 
 def main():

@@ -61,6 +61,7 @@ class Bot:
 
     def start_episode(self, script):
         self.timers = []
+        self.refusals = []  # of the scripted model's answers
         self._script = script
         self._intake = deque()
         self._jobs = defaultdict(deque)  # by pull request
@@ -144,7 +145,7 @@ class Bot:
             "tools": [{"function": {"name": tool.name}} for tool in request.tools],
         }
         if len(request.turns) > 1:
-            raise SystemExit(f"the scripted model's answer was refused: {request.turns[-1]}")
+            self.refusals.append(request.turns[-1])  # raising would pass for a reviewer's crash
         try:
             answer = self._script(Request("", {}, body))
         except ModelDown:

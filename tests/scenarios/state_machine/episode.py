@@ -8,10 +8,11 @@ from tests.fakes.github import FakeGitHub
 from tests.scenarios.state_machine import sample_code as code
 from tests.scenarios.state_machine.bot import JOB_ATTEMPTS, running_bot
 from tests.scenarios.state_machine.model import UnreliableModel
-from tests.scenarios.state_machine.oracle import Oracle, Violation, require
+from tests.scenarios.state_machine.oracle import Oracle
 from tests.scenarios.state_machine.outages import Outage
 from tests.scenarios.state_machine.people import People
 from tests.scenarios.state_machine.screen import PASSING, Screen, whose_verdict
+from tests.scenarios.state_machine.violation import Violation, require
 
 STEPS = 30  # drawn at random; those of the rescues come on top
 
@@ -172,6 +173,7 @@ class Episode:
             title = Screen(pull).title
             self.seen[title] += 1
             self.log.append(f"      #{pull.number} {title!r}, check {pull.check and pull.check.title!r}")
+        assert not self._bot.refusals, self._bot.refusals
         self._oracle.check()
 
     def _note(self, text, pull=None):

@@ -37,6 +37,11 @@ class ShownFinding:
     thread: object = None
 
     @property
+    def was_posted_unverified(self):
+        first_body, *_ = *self.thread.edits, self.thread.body
+        return "(unverified)" in first_body
+
+    @property
     def id(self):
         match = re.search(r"\(id `(\w+)`\)", self.text)
         return match[1] if match else None
