@@ -32,7 +32,7 @@ def build_parser() -> ArgumentParser:
     serve.add_argument("--port", type=int, default=8000, help="default: %(default)s")
 
     add_command("worker", help="run jobs from LINEPIN_DATABASE_URL, without the web app")
-    add_command("doctor", help="check the App's credentials, permissions, database and models")
+    add_command("doctor", help="check the setup, and have each model review a small change")
     add_command("action", help="inside GitHub Actions: act on the workflow's event")
 
     panel = add_command("panel", help="browse this machine's stored runs")

@@ -1,13 +1,15 @@
 """`linepin doctor`: check the setup, and say how to fix each problem."""
 
 from argparse import Namespace
+from collections import Counter
 
 from bot.cli.exit_codes import CHECK_FAILED, DONE
 from bot.settings.engine import load_settings
 from bot.settings.operations import OperationSettings
 from bot.setup.doctor.diagnosis import Diagnosis
 from bot.setup.doctor.github import check_app
-from bot.setup.doctor.machine import check_database, check_git, check_models
+from bot.setup.doctor.machine import check_database, check_git
+from bot.setup.doctor.models import check_models
 from reviewers.base.text import count, printable
 
 _LEVEL_WIDTH = 6
@@ -16,16 +18,18 @@ _SUBJECT_WIDTH = 15
 
 async def run(arguments: Namespace) -> int:
     settings = load_settings(OperationSettings)
-    problems = 0
+    levels = Counter[str]()
     for check in (check_app(), check_git(), check_database(settings), check_models(settings)):
         async for diagnosis in check:
             _print_diagnosis(diagnosis)
-            if diagnosis.level == "FAIL":
-                problems += 1
-    if problems:
+            levels[diagnosis.level] += 1
+    if problems := levels["FAIL"]:
         print(f"\n{count(problems, 'problem')} to fix.")
         return CHECK_FAILED
-    print("\nLinepin is ready.")
+    if warnings := levels["warn"]:
+        print(f"\nLinepin is ready, with {count(warnings, 'warning')}.")
+    else:
+        print("\nLinepin is ready.")
     return DONE
 
 

@@ -21,11 +21,15 @@ _Json = Mapping[str, Any]
 
 async def check_app() -> AsyncIterator[Diagnosis]:
     """Check the App's credentials, then use them to ask GitHub how the App is set up."""
+    fix = "Run `linepin serve` and open the link that it prints, or see docs/setup.md."
     try:
         settings = _load_app_settings()
     except InputError as error:
-        fix = "Run `linepin serve` and open the link that it prints, or see docs/setup.md."
         yield Diagnosis("FAIL", "credentials", "; ".join(str(error).splitlines()), fix)
+        return
+    if not settings:
+        message = "there is no App; the command line and the Action need none"
+        yield Diagnosis("warn", "credentials", message, fix)
         return
     for diagnosis in _check_secret_files(settings):
         yield diagnosis
@@ -45,9 +49,10 @@ async def check_app() -> AsyncIterator[Diagnosis]:
         await connection.close()
 
 
-def _load_app_settings() -> ServerSettings:
+def _load_app_settings() -> ServerSettings | None:
+    """Load the App's settings, or None if no part of its credentials is set."""
     if not load_settings(SetupSettings).has_credentials:
-        raise InputError("there is no App yet")
+        return None
     return load_settings(ServerSettings)
 
 

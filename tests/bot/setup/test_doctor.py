@@ -1,14 +1,21 @@
 """`linepin doctor`, with one thing after another broken."""
 
 import re
+from datetime import date
 
 import pytest
 
-from tests.fakes.model import Raw
+from bot.setup.doctor.deprecation import check_deprecation
+from reviewers.llm.model import ModelSpec
+from tests.bot.setup.reviewer import DEFECTS, finds
+from tests.fakes.model import Raw, completion, finding, finish, reviewing, verifying
+
+NO_APP = {"LINEPIN_APP_ID": "", "LINEPIN_PRIVATE_KEY": "", "LINEPIN_WEBHOOK_SECRET": ""}
 
 
 @pytest.fixture(autouse=True)
 def healthy(github, repo, model, environment):
+    model.script = finds(*DEFECTS)
     github.webhook_url = None
     repo.open_pull({})
     github.deliveries[-1].status = 202
@@ -26,14 +33,30 @@ def failures(ran):
     return dict(re.findall(r"^FAIL +(\w+) +(.*\n +\S.*)", ran.out, re.MULTILINE))
 
 
-def test_a_sound_setup_passes_and_each_model_is_called(linepin, model, environment):
-    environment(LINEPIN_FAST_MODEL="compatible:small")
+def reviews(model):
+    return [request for request in model.requests if "report_finding" in request.tools]
+
+
+def test_a_sound_setup_passes_and_each_model_reviews_once(linepin, model, environment):
+    environment(LINEPIN_FAST_MODEL="compatible:small", LINEPIN_FALLBACK_MODEL="compatible:spare")
 
     ran = linepin("doctor")
 
     assert ran.status == 0
     assert {line[:4] for line in ran.out.splitlines()[:-2]} == {"ok  "}
-    assert [(r.model, r.tools) for r in model.requests] == [("gpt-4.1", ["answer"]), ("small", ["answer"])]
+    assert [request.model for request in reviews(model)] == ["gpt-4.1", "small", "spare"]
+    assert ran.out.count("found 4 of 4 planted defects") == 3
+
+
+def test_the_command_line_needs_no_app(linepin, github, environment):
+    environment(**NO_APP)
+
+    ran = linepin("doctor")
+
+    assert ran.status == 0
+    assert re.search(r"^warn +credentials +there is no App.*\n +Run `linepin serve`", ran.out, re.MULTILINE)
+    assert "found 4 of 4 planted defects" in ran.out
+    assert ran.out.endswith("Linepin is ready, with 1 warning.\n")
 
 
 def test_an_app_without_a_webhook_is_not_blamed_on_its_key(linepin, github):
@@ -75,11 +98,6 @@ def test_an_installation_that_has_not_accepted_a_permission_is_named(linepin, gi
     [
         ({"LINEPIN_APP_ID": "1"}, "credentials", "401"),
         ({"LINEPIN_APP_ID": ""}, "credentials", "LINEPIN_APP_ID: is not set"),
-        (
-            {"LINEPIN_APP_ID": "", "LINEPIN_PRIVATE_KEY": "", "LINEPIN_WEBHOOK_SECRET": ""},
-            "credentials",
-            "Run `linepin serve`",
-        ),
         ({"PATH": ""}, "git", "git is not installed"),
         ({"LINEPIN_DATABASE_URL": "mysql://"}, "database", "expected postgresql://"),
         ({"LINEPIN_MODEL": ""}, "model", "none is set"),
@@ -106,7 +124,7 @@ def test_a_damaged_database_is_named(linepin, tmp_path):
 
 @pytest.mark.parametrize(
     ("answer", "complaint"),
-    [("Ready!", "without calling the tool"), (Raw({"error": "bad key hush-hush"}, 401), "answered 401")],
+    [("Ready!", "answered in prose"), (Raw({"error": "bad key hush-hush"}, 401), "answered 401")],
 )
 def test_a_model_that_cannot_review_is_named(linepin, model, environment, answer, complaint):
     environment(LINEPIN_MODEL_KEY="hush-hush")
@@ -116,3 +134,122 @@ def test_a_model_that_cannot_review_is_named(linepin, model, environment, answer
 
     assert complaint in failures(ran)["model"]
     assert "hush-hush" not in ran.out
+
+
+def test_the_context_and_the_cost_are_as_the_server_counted_them(linepin, model):
+    ran = linepin("doctor")
+
+    (review,) = reviews(model)
+    assert review.tokens > 6000
+    assert f"read {review.tokens:,} tokens" in ran.out
+    spent = int(re.search(r"took 2 calls and ([\d,]+) tokens", ran.out)[1].replace(",", ""))
+    assert sum(request.tokens for request in model.requests) < spent < 10_000
+
+
+def test_nothing_but_the_code_gives_the_defects_away(linepin, model):
+    linepin("doctor")
+
+    (review,) = reviews(model)
+    assert review.section("hints") == review.section("already_reported") == ""
+    assert not re.search(r"(?i)\b(bug|defect|planted|doctor)", review.brief)
+
+
+def test_a_small_context_gets_the_change_in_parts(linepin, model, environment):
+    environment(LINEPIN_CONTEXT_TOKENS=8192)
+
+    ran = linepin("doctor")
+
+    assert ran.status == 0
+    assert len(reviews(model)) > 1
+    assert max(request.tokens for request in model.requests) < 8192
+    assert f"read {sum(request.tokens for request in reviews(model)):,} tokens" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("script", "complaint"),
+    [
+        (finds(), "found 0 of 4"),
+        (finds(*DEFECTS[1:]), "found 3 of 4 planted defects; it missed a mean divided by one too few"),
+        (finds(*DEFECTS[:-1]), "it missed a reversed comparison"),
+        (finds(*DEFECTS, severity="low"), "found 0 of 4"),
+        (reviewing(lambda request: [finding("readings.py", "import math"), finish()]), "found 0 of 4"),
+        (verifying(fails=True, others=finds(*DEFECTS)), "found 4 of 4 planted defects, and did not finish"),
+    ],
+)
+def test_a_model_that_is_too_weak_fails(linepin, model, script, complaint):
+    model.script = script
+
+    failure = failures(linepin("doctor"))["model"]
+
+    assert complaint in failure
+    assert "Choose a stronger model" in failure
+
+
+def test_the_plain_defects_are_enough_to_pass(linepin, model):
+    model.script = finds(DEFECTS[0], DEFECTS[-1])
+
+    ran = linepin("doctor")
+
+    assert ran.status == 0
+    assert "found 2 of 4 planted defects; it missed an age that drops whole days, a sort in" in ran.out
+
+
+def test_the_fallback_does_not_cover_for_a_model_that_is_down(linepin, model, environment):
+    environment(LINEPIN_FALLBACK_MODEL="compatible:spare")
+    no_quota = Raw({"error": {"message": "Pay up.", "code": "insufficient_quota"}}, 429)
+    model.script = lambda request: finds(*DEFECTS)(request) if request.model == "spare" else no_quota
+
+    ran = linepin("doctor")
+
+    assert failures(ran)["model"].startswith("compatible:gpt-4.1: ")
+    assert "compatible:spare found 4 of 4" in ran.out
+
+
+@pytest.mark.parametrize("counted", [4096, 4000, 2048])
+def test_a_server_that_cuts_the_prompt_fails(linepin, model, counted):
+    def cut(request):
+        reply = completion(request, finds(DEFECTS[-1])(request))
+        reply.body["usage"]["prompt_tokens"] = min(request.tokens, counted)
+        return reply
+
+    model.script = cut
+
+    failure = failures(linepin("doctor"))["model"]
+
+    assert re.search(rf"from about [\d,]+ tokens to {counted:,}", failure)
+    assert "OLLAMA_CONTEXT_LENGTH" in failure
+
+
+@pytest.mark.parametrize(
+    ("name", "successor"),
+    [
+        ("anthropic:claude-sonnet-4-5", "anthropic:claude-sonnet-5-5"),
+        ("gemini:gemini-2.5-pro", "gemini:gemini-3.8-flash"),
+    ],
+)
+def test_a_retired_model_fails_without_a_call(linepin, model, environment, name, successor):
+    environment(LINEPIN_MODEL=name, LINEPIN_MODEL_KEY="key")
+
+    failure = failures(linepin("doctor"))["model"]
+
+    assert f"{name} was retired on 2026-" in failure
+    assert f"Change to {successor}" in failure
+    assert model.requests == []
+
+
+async def test_a_model_that_is_not_retired_yet_draws_a_warning(model):
+    spec = ModelSpec("anthropic", "claude-sonnet-4-5", model.url, "key")
+
+    diagnosis = await check_deprecation(spec, today=date(2026, 11, 29))
+
+    assert diagnosis.level == "warn"
+    assert "will be retired on 2026-11-30" in diagnosis.message
+
+
+@pytest.mark.parametrize("provider", ["compatible", "ollama", "azure"])
+async def test_a_name_that_the_operator_chose_is_not_taken_for_a_retired_model(model, provider):
+    def check(provider):
+        return check_deprecation(ModelSpec(provider, "gpt-4-32k", model.url, "key"), today=date(2027, 1, 1))
+
+    assert (await check("openai")).level == "FAIL"
+    assert (await check(provider)).level == "ok"

@@ -6,6 +6,7 @@ import subprocess
 
 import httpx
 
+from tests.bot.setup.reviewer import DEFECTS, finds
 from tests.browser import browser  # noqa: F401 (a fixture)
 from tests.fakes.github.api.manifest import ManifestFlow
 from tests.process import LINEPIN, Server, wait_for
@@ -38,6 +39,7 @@ def test_a_new_server_is_set_up_installed_and_reviews(browser, github, repo, mod
         assert "Doubles instead of halving" in pull.threads[0].body
         assert httpx.get(link, trust_env=False).status_code == 404
 
+        model.script = finds(*DEFECTS)
         doctor = subprocess.run([LINEPIN, "doctor"], env=server.environment, capture_output=True, text=True)
         assert doctor.returncode == 0, doctor.stdout
         assert "warn" not in doctor.stdout, doctor.stdout
