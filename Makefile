@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench invariants
+.PHONY: test lint demo bench invariants real-model
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
@@ -20,6 +20,9 @@ bench: .venv/installed
 
 invariants: .venv/installed
 	$(BIN)/python -m tests.scenarios.state_machine --steps 10000
+
+real-model: .venv/installed
+	$(BIN)/python -m tests.real_model
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
