@@ -68,22 +68,27 @@ def _sample_config(settings: Settings) -> Config:
 
 def _judge_review(name: str, report: Report, events: list[Event]) -> Iterator[Diagnosis]:
     """Say what the model read, what it found and what that cost."""
+    units = {event.unit for event in events if isinstance(event, UnitStarted)}
+    answered = {event.agent for event in events if isinstance(event, RoundEnded)}
+    if units and units <= answered:
+        yield _describe_context(name, report, units, events)
+
     failures = [file.reason for file in report.files_with_outcome("not_reviewed")]
     failures += [event.failure for event in events if isinstance(event, AgentEnded) and event.failure]
     if failures:
-        yield _explain_failure(name, failures[0], report, events)
+        yield _explain_failure(name, failures[0], report, has_answered=bool(answered))
     else:
-        yield _describe_context(name, report, events)
         yield _check_findings(name, report)
+
     usage = report.usage
     if usage.calls:
         spent = format_tokens_and_cost(usage.tokens, usage.cost)
         yield Diagnosis("ok", "cost", f"{name} took {count(usage.calls, 'call')} and {spent}")
 
 
-def _explain_failure(name: str, failure: str, report: Report, events: list[Event]) -> Diagnosis:
+def _explain_failure(name: str, failure: str, report: Report, *, has_answered: bool) -> Diagnosis:
     """Blame the settings or the server if no reply could be used, and otherwise the model."""
-    if not any(isinstance(event, RoundEnded) for event in events):
+    if not has_answered:
         fix = "Check its name, key, URL and server: docs/models.md says what each needs."
         return Diagnosis("FAIL", "model", f"{name}: {failure}", fix)
     message = f"{name} {_describe_findings(_missed_defects(report))}, and did not finish: {failure}"
@@ -91,12 +96,11 @@ def _explain_failure(name: str, failure: str, report: Report, events: list[Event
     return Diagnosis("FAIL", "model", message, fix)
 
 
-def _describe_context(name: str, report: Report, events: list[Event]) -> Diagnosis:
+def _describe_context(name: str, report: Report, units: set[str], events: list[Event]) -> Diagnosis:
     """Set the input that the server counted against the code that it was sent.
 
-    A review that gets this far was not cut: the engine fails a unit whose count is too low.
+    These prompts were not cut: the engine uses no reply whose count is too low.
     """
-    units = [event.unit for event in events if isinstance(event, UnitStarted)]
     first_inputs: dict[str, int] = {}
     for event in events:
         if isinstance(event, TokensSpent) and event.agent in units:

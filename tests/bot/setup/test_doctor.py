@@ -179,10 +179,11 @@ def test_a_small_context_gets_the_change_in_parts(linepin, model, environment):
 def test_a_model_that_is_too_weak_fails(linepin, model, script, complaint):
     model.script = script
 
-    failure = failures(linepin("doctor"))["model"]
+    ran = linepin("doctor")
 
-    assert complaint in failure
-    assert "Choose a stronger model" in failure
+    assert complaint in failures(ran)["model"]
+    assert "Choose a stronger model" in failures(ran)["model"]
+    assert f"read {reviews(model)[0].tokens:,} tokens" in ran.out
 
 
 def test_the_plain_defects_are_enough_to_pass(linepin, model):
