@@ -48,12 +48,15 @@ def prepare(
     change = load_change(trusted, revisions, scope.paths, rules.ignore)
     change = replace(change, subject=subject, description=description)
 
-    head_problem = base_problem
+    head_rules, head_problem = None, base_problem
     if _touches_rules(change):
-        _, head_problem = _read_rules(change.head)
+        head_rules, head_problem = _read_rules(change.head)
     # The one change that goes ahead under broken rules is the one that fixes them.
     if base_problem and head_problem:
         raise RulesError(base_problem)
+    if base_problem and rules.fail_on == "never":  # or any defect could pass along with the fix
+        fail_on = combine_rules([head_rules], operator.gate).rules.fail_on
+        effective = replace(effective, rules=rules.model_copy(update={"fail_on": fail_on}))
 
     config = replace(
         operator,

@@ -103,6 +103,14 @@ def test_broken_organisation_rules_stop_reviews_but_not_their_own_repair(world):
     assert (stopped.check.conclusion, fixing.check.conclusion) == ("action_required", "success")
 
 
+def test_the_change_that_fixes_the_rules_is_held_to_their_fail_on_and_nothing_else(world):
+    fixed = "fail_on: high\nignore: [a.py]\n"
+
+    pull = world.open_pull({RULES: fixed, "a.py": BUG}, {RULES: "fail_on: [\n"})
+
+    assert pull.check.title == "1 open finding; this repository fails on high"
+
+
 def test_only_what_the_rules_exclude_is_skipped(world):
     rules = "ignore: docs/\nauto_review: {ignore_labels: [WIP], base_branches: [main], drafts: true}"
     labelled = world.open_pull({"a.py": "a = 1\n"}, {RULES: rules}, labels=["wip"], draft=True)
