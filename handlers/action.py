@@ -42,7 +42,7 @@ async def event_happened(services: Services, trigger: Trigger) -> PullState:
     knew_threads = bool(job.state.posted.threads)
     if trigger.kind not in ("command", "reply"):
         await pull_changed(job, may_spend=await _is_writers_change(job))
-    elif job.state.last_review or await _can_do_without_state(job, verb):
+    elif job.state.status or await _can_do_without_state(job, verb):
         await _handle(job, trigger)
     if not knew_threads:
         await _catch_up_on_dismissals(job)
@@ -68,7 +68,7 @@ async def _can_do_without_state(job: Job, verb: str | None) -> bool:
     if verb == "confirm":  # reaching the gate costs nothing, and yields its token again
         await _handle(job, _as_command(job.trigger, Command(verb="review")))
         return job.state.awaited_token is not None
-    if verb == "dismiss" and job.trigger.thread:
+    if verb == "dismiss" and job.trigger.thread and not job.state.last_review:
         await job.refuse(
             "The status comment has lost its findings. Comment `/review` to apply this dismissal."
         )

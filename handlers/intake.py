@@ -6,9 +6,12 @@ from dataclasses import replace
 
 from handlers.events.commands import help_text
 from handlers.events.triggers import Trigger
-from handlers.github.client import GitHubRefused
+from handlers.github.client import GitHubRefused, GitHubUnavailable
+from handlers.posts.check import post_interim_check
 from handlers.pull.job import Job
 from handlers.pull.services import Services
+from handlers.pull.shared_head import speaks_for_head
+from handlers.pull.verdict import verdict_for_cause, verdict_of
 
 _DONE_AT_INTAKE = ("cancel", "pause", "help", "mistyped")
 
@@ -29,7 +32,27 @@ async def take_in(services: Services, trigger: Trigger) -> list[Trigger]:
         return [trigger] if await _admit_command(job, trigger.command.verb) else []
     if trigger.kind in ("opened", "pushed", "closed"):
         await _note_move(job)
+    if services.schedule and await _withdraw_pass_on_retarget(job):
+        return [trigger.model_copy(update={"overtook_check": True})]
     return [trigger]
+
+
+async def _withdraw_pass_on_retarget(job: Job) -> bool:
+    """Take back a pass that a new base has outdated, since its job may wait behind a long one.
+
+    A push needs nothing of the kind: its commit has no check yet. Returns whether a check may be posted.
+    """
+    if job.trigger.kind != "opened" or not job.trigger.version:
+        return False
+    await job.load()
+    head, base = job.trigger.version
+    diff = job.state.diff
+    if not diff or diff.head != head or diff.base == base or not verdict_of(job.state).passes:
+        return False
+    with suppress(GitHubRefused, GitHubUnavailable):
+        if await speaks_for_head(job):
+            await post_interim_check(job, head, verdict_for_cause("changed"))
+    return True
 
 
 async def _admit_command(job: Job, verb: str) -> bool:

@@ -70,6 +70,7 @@ class Trigger(BaseModel):
     sha: str | None = None  # the commit of a re-run, or of a merge queue
     replaced_sha: str | None = None  # the head before a push
     version: tuple[str, str] | None = None  # the head and the base branch, in case GitHub cannot be asked
+    overtook_check: bool = False  # intake has posted a check that the stored state does not know of
     touches_rules: bool = False  # of a push to a branch
 
     @property

@@ -28,6 +28,6 @@ async def base_pushed(job: Job) -> None:
 
 def _has_moved(base: BaseBranch, state: PullState) -> bool:
     try:
-        return base.diff_to(state.head) != state.diff or not base.still_has_excused_files(state)
+        return base.diff_to(state.head) != state.diff or not base.still_excuses(state)
     except GitError:  # this machine has not fetched that head, so its own job must take a look
         return True

@@ -71,6 +71,8 @@ async def _read_command(job: Job) -> tuple[list[Finding], str]:
     for finding in findings:
         if finding.state not in ("open", "dismissed"):
             raise _NotDismissed(f"the finding `{finding.short_id}` is closed already.")
+        if job.state.revised_at.get(finding.id, 0) > job.trigger.received_at:
+            raise _NotDismissed("a review has changed this finding since you wrote. Look at it again.")
         if finding.state == "open" and job.state.rules.blocks(finding) and not reason:
             raise _NotDismissed("this finding fails the check, so put your reason after the command.")
     return findings, reason

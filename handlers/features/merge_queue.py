@@ -3,14 +3,15 @@
 from asyncio import to_thread
 
 from handlers.events.triggers import QUEUE_BRANCH
-from handlers.github.client import GitHubUnavailable
+from handlers.github.client import GitHubRefused, GitHubUnavailable
 from handlers.posts import markdown
 from handlers.posts.check import Check
 from handlers.pull.decide import excluding_rule
 from handlers.pull.job import Job
-from handlers.pull.status import Blocked, Skipped
+from handlers.pull.status import Blocked, Diff, Skipped
 from handlers.pull.verdict import Verdict, verdict_of
 from handlers.pull.workspace import Workspace, open_workspace
+from reviewers.base.errors import InputError
 from reviewers.git.mirror import list_branches
 from reviewers.git.repository import GitError
 
@@ -45,9 +46,13 @@ async def _present_verdict(job: Job) -> Verdict:
     """A pull request's stored verdict, if that still holds. Its state is not ours to save."""
     await job.load()
     state = job.state
-    async with open_workspace(job, await job.api.pull()) as workspace:
-        if await workspace.bind(state) and not await _is_skip_outdated(workspace):
-            return verdict_of(state)
+    try:
+        async with open_workspace(job, await job.api.pull()) as workspace:
+            if await workspace.bind(state) and not await _is_skip_outdated(workspace):
+                return verdict_of(state)
+    except (GitHubRefused, InputError) as error:  # with no check, the queue would wait for its timeout
+        state.status = Blocked(state.diff or Diff("", ""), "error", str(error))
+        return verdict_of(state)
     if job.services.schedule:  # a delivery was missed, so nothing else would review it
         update = {"id": f"after-{job.trigger.id}", "kind": "base_moved"}
         await job.services.schedule(job.trigger.model_copy(update=update), 0)

@@ -68,6 +68,8 @@ async def timer_rang(job: Job) -> None:
 
 async def _update(job: Job, request: ReviewRequest, *, may_spend: bool = True) -> None:
     """Update the status, and start again if a push arrives meanwhile, so that no command is lost to one."""
+    if job.trigger.overtook_check:
+        job.state.posted.mark_check_stale()
     update = _Update(job, request, may_spend)
     after_push = job.trigger.kind == "pushed"
     try:
@@ -170,8 +172,8 @@ class _Update:
             await job.save()
             await run.review(prepared)
             await self._explain_stale_token()
-        elif isinstance(decision, Skipped) and state.blocking_findings and facts.may_call_model:
-            await run.reread_blocking_files(prepared, decision)
+        elif isinstance(decision, Skipped) and any(map(state.rules.blocks, state.history.findings)):
+            await run.follow_findings(prepared, decision, may_read=facts.may_call_model)
         elif not isinstance(decision, Keep):
             self._set_status(decision)
 

@@ -1,6 +1,7 @@
 """Running the engine on a pull request, and storing what it found."""
 
 import logging
+import time
 from asyncio import to_thread
 from dataclasses import dataclass, replace
 
@@ -13,10 +14,14 @@ from handlers.pull.spend import Meter, within_review_ceiling
 from handlers.pull.state import LastReview, ReviewRequest, ReviewSpend
 from handlers.pull.status import Blocked, Skipped
 from handlers.pull.workspace import Workspace
+from reviewers.change.exemptions import GENERATED, IGNORED, VENDORED
+from reviewers.git.snapshot import folders_above
+from reviewers.llm.model import Models
 from reviewers.pipeline import review
 from reviewers.prepare import PreparedReview
 from reviewers.review.report import Estimate, Report
 from reviewers.review.units import DEPTHS
+from reviewers.rules.layers import RULES_FILES
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +40,7 @@ class ReviewRun:
         """Review the change, and set the status that follows. Raises `Interrupted`."""
         job = self.job
         meter = await self._meter()
-        report = await self._run(prepared, meter)
+        report = await self._run(prepared, meter.models())
         status = status_after(
             report,
             self.workspace.diff,
@@ -48,20 +53,26 @@ class ReviewRun:
         else:
             await self._retry_if_unfinished(report, meter)
 
-    async def reread_blocking_files(self, prepared: PreparedReview, skipped: Skipped) -> None:
-        """Under a skip rule, read only the files whose findings fail the check, so that a fix is noticed."""
+    async def follow_findings(self, prepared: PreparedReview, skipped: Skipped, *, may_read: bool) -> None:
+        """Under a skip rule, notice a blocking defect that is fixed or comes back.
+
+        A model reads only the files whose findings fail the check now.
+        """
         job = self.job
-        if job.state.report and not job.trigger.is_timer:
+        report = job.state.report
+        if report and report.status != "needs_confirmation" and not job.trigger.is_timer:
             if job.state.status != skipped:  # or its timer would be ignored
                 job.set_status(skipped)
             return
-        paths = {finding.reviewed_path for finding in job.state.blocking_findings}
+
+        paths = {finding.reviewed_path for finding in job.state.blocking_findings if may_read}
         files = tuple(
             replace(file, in_scope=file.path in paths or file.old_path in paths)
             for file in prepared.change.files
         )
+        narrowed = replace(prepared, change=replace(prepared.change, files=files))
         meter = await self._meter()
-        report = await self._run(replace(prepared, change=replace(prepared.change, files=files)), meter)
+        report = await self._run(narrowed, meter.models() if may_read else None)
         job.set_status(skipped)
         job.state.request = self.request
         await self._retry_if_unfinished(report, meter)
@@ -73,7 +84,7 @@ class ReviewRun:
             return Meter(job)
         return Meter(job, outsider=not await job.api.is_writer(self.seen.pull.author))
 
-    async def _run(self, prepared: PreparedReview, meter: Meter) -> Report:
+    async def _run(self, prepared: PreparedReview, models: Models | None) -> Report:
         job = self.job
         state = job.state
         request = self.request
@@ -84,7 +95,7 @@ class ReviewRun:
                 spend.estimate = estimate
             self.check.show_soon("in_progress")
 
-        thoroughness = DEPTHS.index(prepared.config.depth) + 1 if job.services.models else 0
+        thoroughness = DEPTHS.index(prepared.config.depth) + 1 if models else 0
         history = state.history
         if state.last_review and thoroughness > state.last_review.thoroughness:
             history = replace(history, seen={})  # to a closer reading, no code is old
@@ -93,7 +104,7 @@ class ReviewRun:
         recorder = job.recorder(scope, request.by, confirmed_by=request.by if request.token else None)
         reviewing = review(
             prepared,
-            within_review_ceiling(job, meter.models()),
+            within_review_ceiling(job, models),
             confirm=request.token,
             history=history,
             cache=job.services.store.review_cache(prepared.change.subject, request.fresh_since),
@@ -138,5 +149,23 @@ def describe_diff(workspace: Workspace) -> str:
 
 
 async def store_report(job: Job, workspace: Workspace, report: Report, run: str, thoroughness: int) -> None:
-    base_blobs = await to_thread(workspace.base.blobs, report.paths_left_to_base)
-    job.state.last_review = LastReview(workspace.diff, run, report, thoroughness, base_blobs)
+    state = job.state
+    earlier = {finding.id: finding for finding in state.history.findings}
+    for finding in report.history.findings:
+        old = earlier.get(finding.id)
+        if old and (finding.is_worse_than(old) or finding.code != old.code):
+            state.revised_at[finding.id] = time.time()
+    base_blobs = await to_thread(workspace.base.blobs, _relied_on_in_base(report))
+    state.last_review = LastReview(workspace.diff, run, report, thoroughness, base_blobs)
+
+
+def _relied_on_in_base(report: Report) -> set[str]:
+    """The paths on the base branch whose content let the review leave something out."""
+    paths = set(report.paths_left_to_base)
+    for file in report.files_with_outcome("skipped"):
+        if file.reason == IGNORED:
+            paths.update(RULES_FILES)
+        elif file.reason in (GENERATED, VENDORED):
+            paths.add(".gitattributes")
+            paths.update(f"{folder}/.gitattributes" for folder in folders_above(file.path))
+    return paths

@@ -42,9 +42,7 @@ class Check:
     async def conclude(self, verdict: Verdict, summary: str = "") -> None:
         """Conclude the open run, or else create a concluded one."""
         await self.flush()
-        title = shorten(printable(verdict.title), 200)
-        output = {"title": title, "summary": summary or markdown.inline(title)}
-        await self._write({"conclusion": verdict.conclusion, "output": output})
+        await self._write(_as_concluded(verdict, summary))
         self._posted.open_check = None
         await self._job.save()
 
@@ -93,3 +91,15 @@ class Check:
     async def _find(self, check: OpenCheck) -> Any:
         runs = await self._job.api.check_runs(check.sha, CHECK_NAME)
         return next((run for run in runs if run.get("external_id") == check.external_id), None)
+
+
+async def post_interim_check(job: Job, sha: str, verdict: Verdict) -> None:
+    """Create a concluded run from outside the pull request's own jobs, without touching its state."""
+    body = {"name": CHECK_NAME, "head_sha": sha, "external_id": f"{job.number}:", **_as_concluded(verdict)}
+    await job.api.client.write("POST", f"{job.api.root}/check-runs", body)
+
+
+def _as_concluded(verdict: Verdict, summary: str = "") -> dict[str, Any]:
+    title = shorten(printable(verdict.title), 200)
+    output = {"title": title, "summary": summary or markdown.inline(title)}
+    return {"conclusion": verdict.conclusion, "output": output}

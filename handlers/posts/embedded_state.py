@@ -2,6 +2,7 @@
 
 Every workflow comments under one name, and many post or edit in a fork's text. So under that name the
 state counts only if our check run holds its digest: whoever can write that could as well write the verdict.
+Each inline comment ends in its own finding too, so that losing the status comment clears none.
 """
 
 import base64
@@ -14,20 +15,27 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from handlers.github.client import GitHubRefused
 from handlers.github.plain_token import WORKFLOW_LOGIN
 from handlers.github.pull_api import PullApi
 from handlers.posts.check import CHECK_NAME
 from handlers.posts.status_comment import STATUS_MARKER
-from handlers.pull.state import PullState
+from handlers.pull.state import LastReview, PostedThread, PullState
+from handlers.pull.status import Diff
 from handlers.pull.storage import Footers
 from handlers.pull.upgrade import read_state
+from reviewers.base.config import Size
 from reviewers.base.digest import digest
+from reviewers.findings.finding import Finding
+from reviewers.review.report import Estimate, History, Report
 
 log = logging.getLogger(__name__)
 
-_FOOTER = re.compile(r"\n<!-- linepin:1 memo ([A-Za-z0-9+/=]+) -->\s*\Z")
+_FOOTER = re.compile(r"\n<!-- linepin:1 memo ([A-Za-z0-9+/=]+) -->")
 _MAX_CHARACTERS = 100_000  # with the longest status, well below the 262,144 bytes of a comment
+_MAX_FINDING_CHARACTERS = 20_000
 _MAX_UNPACKED_BYTES = 20_000_000
 _DAMAGED = (ValueError, LookupError, TypeError, RecursionError, zlib.error)
 
@@ -41,7 +49,7 @@ class EmbeddedStorage:
 
     async def load(self, api: PullApi) -> PullState:
         if api.number not in self._states:
-            self._states[api.number] = await self._read_status_comment(api)
+            self._states[api.number] = await self._read_posts(api)
         return deepcopy(self._states[api.number])
 
     async def save(self, api: PullApi, state: PullState) -> None:
@@ -60,24 +68,42 @@ class EmbeddedStorage:
     def last_comment_footer(self, api: PullApi) -> str:
         return self._footers.get(api.number, "")
 
-    async def _read_status_comment(self, api: PullApi) -> PullState:
+    def thread_footer(self, finding: Finding) -> str:
+        text = _compress(asdict(replace(finding, suggestion=None)))
+        return _as_footer(text) if len(text) <= _MAX_FINDING_CHARACTERS else ""
+
+    async def _read_posts(self, api: PullApi) -> PullState:
         comments = await api.our_comments(STATUS_MARKER.kind, inline=False)
         comment = comments.get(STATUS_MARKER.key)
-        if not comment:
-            return PullState()
-
-        body = comment.body or ""
-        state = PullState()
-        if match := _FOOTER.search(body):
-            footer = _as_footer(match[1])
-            if trusted := await _trusted_state(api, footer):
-                state = trusted
-                self._footers[api.number] = footer
-        # A run that died may have left a progress report above the state.
-        text = body.partition("\n")[2].removesuffix(self.last_comment_footer(api))
-        state.posted.status_comment = comment.id
-        state.posted.status_digest = digest(text)
+        body = (comment.body if comment else None) or ""
+        footer = _footer_in(body)
+        state = await _trusted_state(api, footer) if footer else None
+        if state:
+            self._footers[api.number] = footer
+        else:
+            state = await _state_from_threads(api)
+        if comment:
+            # A run that died may have left a progress report above the state.
+            text = body.partition("\n")[2].removesuffix(footer)
+            state.posted.status_comment = comment.id
+            state.posted.status_digest = digest(text)
         return state
+
+
+async def _state_from_threads(api: PullApi) -> PullState:
+    """What is left when the status comment is lost: each finding that has a thread."""
+    findings = []
+    threads = await api.our_comments("finding", inline=True)
+    for comment in threads.values():
+        with suppress(*_DAMAGED):
+            findings.append(TypeAdapter(Finding).validate_python(_decompress(comment.body or "")))
+    if not findings:
+        return PullState()
+    no_estimate = Estimate(Size(0, 0, 0, 0), (), 0, 0, 0, "")
+    report = Report("incomplete", no_estimate, files=(), history=History(tuple(findings)))
+    state = PullState(last_review=LastReview(Diff("", ""), run="", report=report, thoroughness=0))
+    state.posted.threads = {finding.id: PostedThread(finding.state) for finding in findings}
+    return state
 
 
 def pack(state: PullState) -> str:
@@ -140,10 +166,16 @@ def _compress(stored: dict[str, Any]) -> str:
 
 
 def _decompress(body: str) -> Any:
-    match = _FOOTER.search(body)
-    if not match:
+    packed = _FOOTER.findall(body)
+    if not packed:
         raise ValueError("the comment holds no state")
-    return json.loads(zlib.decompressobj().decompress(base64.b64decode(match[1]), _MAX_UNPACKED_BYTES))
+    return json.loads(zlib.decompressobj().decompress(base64.b64decode(packed[-1]), _MAX_UNPACKED_BYTES))
+
+
+def _footer_in(body: str) -> str:
+    """The last one. No quoted text can hold one, but a person may add a line below it."""
+    packed = _FOOTER.findall(body)
+    return _as_footer(packed[-1]) if packed else ""
 
 
 def _as_footer(text: str) -> str:

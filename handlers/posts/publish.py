@@ -128,7 +128,9 @@ async def _conclude(
 
 
 async def _conclude_for_another(check: Check, shown: HeadVerdict, footer: str) -> None:
-    verdict = replace(shown.verdict, title=f"#{shown.number}: {shown.verdict.title}")
+    verdict = shown.verdict
+    if shown.is_shared:
+        verdict = replace(verdict, title=f"#{shown.number}: {verdict.title}")
     summary = (
         f"This is the verdict on #{shown.number}: {markdown.inline(shown.verdict.title)}\n\n"
         "GitHub gives every pull request with this head commit the same check. "

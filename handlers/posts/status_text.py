@@ -48,7 +48,7 @@ def status_text(state: PullState, shown: HeadVerdict) -> str:
         parts.append(f"The check shows the verdict on #{shown.number}, which has the same head commit.")
 
     report = state.report
-    if report and report.status != "needs_confirmation":
+    if report and report.status != "needs_confirmation" and not isinstance(state.status, Skipped):
         parts += [markdown.inline(report.summary), _findings(state), _files(report), _footer(state, report)]
     else:
         parts.append(_findings(state))
@@ -69,7 +69,8 @@ def _explanation(state: PullState) -> str:
     if state.rules.problem:
         return f"{markdown.inline(state.rules.problem)}\n\nOnce merged, this would stop every review."
     if isinstance(status, Gated):
-        return markdown.paragraphs(_gate(state.report), _WAIVE)
+        undo = "A plain `/review` keeps what was read before." if state.request.fresh_since else ""
+        return markdown.paragraphs(_gate(state.report), undo, _WAIVE)
     if isinstance(status, Blocked):
         return _why_blocked(status, state.report)
     if isinstance(status, Skipped) and state.blocking_findings:
@@ -142,13 +143,14 @@ def _findings(state: PullState) -> str:
         else:
             optional.append(finding)
 
-    parts = [markdown.bullets([_in_brief(finding) for finding in with_thread], _LIST_BYTES)]
+    # A blocking finding shows its id even if it has a thread, since somebody may delete that.
+    rows = [_in_brief(f) + (_id_note(f) if state.rules.blocks(f) else "") for f in with_thread]
+    parts = [markdown.bullets(rows, _LIST_BYTES)]
     if without_thread:
-        parts += [
-            "**Defects without an inline comment**",
-            _explained(without_thread, _DEFECT_BYTES, with_ids=True),
-            "To dismiss one, comment `/review dismiss ID REASON`.",
-        ]
+        parts.append("**Defects without an inline comment**")
+        parts.append(_explained(without_thread, _DEFECT_BYTES, with_ids=True))
+    if without_thread or state.blocking_findings:
+        parts.append("To dismiss one, comment `/review dismiss ID REASON`.")
     if optional:
         summary = count(len(optional), "optional remark")
         parts.append(markdown.folded(summary, _explained(optional, _LIST_BYTES, with_ids=False)))
@@ -162,8 +164,7 @@ def _explained(findings: Sequence[Finding], limit_bytes: int, *, with_ids: bool)
     """List findings. Naming them all comes first; the room that is left explains the most severe."""
 
     def row(finding: Finding, explanation: str = "") -> str:
-        short_id = f" (id `{finding.short_id}`)" if with_ids else ""
-        return f"{_in_brief(finding)}{explanation}{short_id}"
+        return _in_brief(finding) + explanation + (_id_note(finding) if with_ids else "")
 
     rows = [row(finding) for finding in findings]
     room = limit_bytes - sum(map(markdown.bullet_bytes, rows))
@@ -178,6 +179,10 @@ def _explained(findings: Sequence[Finding], limit_bytes: int, *, with_ids: bool)
 
 def _in_brief(finding: Finding) -> str:
     return f"{place(finding)} {headline(finding)}"
+
+
+def _id_note(finding: Finding) -> str:
+    return f" (id `{finding.short_id}`)"
 
 
 def _body_and_rule(finding: Finding) -> str:

@@ -109,6 +109,7 @@ async def _anchor_all(job: Job, findings: Sequence[Finding]) -> dict[str, Inline
     comments = {}
     for finding in findings:
         if comment := _anchor(finding, hunks.get(finding.path, ())):
+            comment["body"] += job.services.states.thread_footer(finding)
             comments[finding.id] = comment
     return comments
 
@@ -183,6 +184,7 @@ async def _update_threads(job: Job, findings: Sequence[Finding], existing: Mappi
         if comment := existing.get(finding.id):
             body = thread_body(finding, committable=False)  # the old anchor may no longer fit a suggestion
             posted.threads[finding.id] = PostedThread("outdated")  # GitHub can store an edit and still fail
+            body += job.services.states.thread_footer(finding)
             await job.api.edit_comment(comment.id, body, inline=True)
             node = nodes.get(comment.id)
             is_closed = finding.state != "open"

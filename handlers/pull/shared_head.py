@@ -19,7 +19,7 @@ from handlers.pull.verdict import Verdict, verdict_of
 class HeadVerdict:
     number: int  # the pull request whose verdict it is
     verdict: Verdict
-    is_shared: bool = False  # whether another pull request has this head
+    is_shared: bool = False  # whether more than one pull request has this head
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ async def verdict_for_head(job: Job, sha: str, own: PullState | None) -> HeadVer
         return HeadVerdict(job.number, verdict_of(own)) if own else None
     claims = [await _claim(job.api, own), *others] if own else others
     worst = min(_with_a_say(claims), key=lambda claim: verdict_of(claim.state).worst_first)
-    return HeadVerdict(worst.pull.number, verdict_of(worst.state), is_shared=True)
+    return HeadVerdict(worst.pull.number, verdict_of(worst.state), is_shared=len(claims) > 1)
 
 
 async def speaks_for_head(job: Job) -> bool:

@@ -54,7 +54,7 @@ class LastReview:
     run: str
     report: Report
     thoroughness: int  # 0 without a model, then one more for each depth
-    # The files that were excused because the base branch has their change too, with their blobs there.
+    # The files on the base branch that excused something from review, with the id of their content.
     base_blobs: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -144,6 +144,8 @@ class PullState:
     retries: int = 0
     spend: ReviewSpend = field(default_factory=ReviewSpend)
     last_review: LastReview | None = None
+    # When a review last made a finding worse, or moved it to other code, by id.
+    revised_at: dict[str, float] = field(default_factory=dict)
     rules: CheckRules = field(default_factory=CheckRules)
     posted: Posted = field(default_factory=Posted)
     answers: dict[str, int] = field(default_factory=dict)  # how many we gave, by thread

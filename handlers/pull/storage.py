@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from handlers.github.payloads import Repo
 from handlers.github.pull_api import PullApi
 from handlers.pull.state import PullState
+from reviewers.findings.finding import Finding
 
 
 class Footers(NamedTuple):
@@ -31,6 +32,9 @@ class StateStorage(Protocol):
 
     def last_comment_footer(self, api: PullApi) -> str:
         """What a progress report must carry along, so that a run that dies loses nothing."""
+
+    def thread_footer(self, finding: Finding) -> str:
+        """Hidden text for the end of a finding's inline comment."""
 
 
 class StateTable(Protocol):
@@ -60,4 +64,7 @@ class DatabaseStorage:
         return Footers()
 
     def last_comment_footer(self, api: PullApi) -> str:
+        return ""
+
+    def thread_footer(self, finding: Finding) -> str:
         return ""

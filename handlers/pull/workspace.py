@@ -13,7 +13,7 @@ from handlers.pull.job import Job
 from handlers.pull.organisation import organisation_rules
 from handlers.pull.review_inputs import describe_pull, operator_config
 from handlers.pull.state import CheckRules, PullState
-from handlers.pull.status import Diff
+from handlers.pull.status import Diff, Reviewed
 from reviewers.base.config import Depth
 from reviewers.git import mirror
 from reviewers.git.compare import list_deltas
@@ -47,9 +47,9 @@ class BaseBranch:
         entries = {path: snapshot.entry(path) for path in paths}
         return {path: entry.blob if entry else "" for path, entry in entries.items()}
 
-    def still_has_excused_files(self, state: PullState) -> bool:
-        """Whether the files that the report left to the base branch are as they were there."""
-        if not state.report or not state.last_review:
+    def still_excuses(self, state: PullState) -> bool:
+        """Whether what let a complete review leave something out is unchanged on this branch."""
+        if not isinstance(state.status, Reviewed) or not state.last_review:
             return True
         excused = state.last_review.base_blobs
         return self.blobs(excused) == excused
@@ -70,7 +70,7 @@ class Workspace:
             if state.last_review and state.report:
                 state.last_review = replace(state.last_review, diff=self.diff)
             state.status = replace(state.status, diff=self.diff)
-        return state.diff == self.diff and await to_thread(self.base.still_has_excused_files, state)
+        return state.diff == self.diff and await to_thread(self.base.still_excuses, state)
 
     def _has_files_of(self, report: Report | None) -> bool:
         """Whether a report that was stored without its merge base lists the files of this diff."""

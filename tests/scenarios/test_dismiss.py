@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.fakes.model import verifying
+from tests.process import wait_for
 from tests.scenarios.support import (
     BUG,
     FAIL_ON_HIGH,
@@ -166,10 +167,33 @@ def test_one_cause_at_two_places_gets_one_thread_until_only_the_second_is_left(w
         {"a.py": BUG, "b.py": "half = 1 / len(input())  # BUG high: Divides again\n"}, FAIL_ON_HIGH
     )
     assert [thread.path for thread in pull.threads] == ["a.py"]
-    assert len(ids_in(status(pull))) == 1
+    assert "**Defects without an inline comment**" in status(pull)
 
     pull.push({"a.py": "share = 0\n"})
     world.settle()
 
     assert [thread.path for thread in pull.threads] == ["a.py", "b.py"]
+    assert pull.check.conclusion == "failure"
+
+
+def test_a_blocking_finding_can_be_dismissed_without_its_thread(world):
+    pull = world.open_pull({"a.py": BUG}, FAIL_ON_HIGH)
+    pull.all_reviews.clear()  # somebody has deleted the comment
+
+    say(world, pull, f"/review dismiss {ids_in(status(pull))[0]} meant")
+
+    assert pull.check.conclusion == "success"
+
+
+def test_a_dismissal_does_not_land_on_a_finding_that_got_worse_meanwhile(world):
+    pull = world.open_pull({"a.py": BUG.replace("high", "medium")}, FAIL_ON_HIGH)
+    world.model.reset()
+    world.model.script = world.model.hang
+    pull.push({"a.py": BUG.replace("high", "critical")})
+    wait_for(lambda: world.model.requests)
+
+    pull.reply(pull.threads[0], "/review dismiss minor")
+    world.model.released.set()
+    world.settle()
+
     assert pull.check.conclusion == "failure"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fakes.model import diligent
 from tests.process import wait_for
 from tests.scenarios.support import (
     BUG,
@@ -201,3 +202,56 @@ def test_a_finding_that_leaves_the_diff_unchanged_is_not_called_fixed(world):
     child.retarget("main")
     say(world, child, "/review")
     assert (verdict(child), child.threads) == (FAILS, [thread])
+
+
+def test_under_a_skip_rule_a_fixed_defect_that_comes_back_fails_again(world):
+    pull = world.open_pull(FLAWED, SKIP_WIP)
+    flawed = pull.head
+    pull.push(CLEAN)
+    newly_reviewed(world)
+    pull.label("wip")
+
+    pull.push_commit(flawed)
+
+    assert newly_reviewed(world) == []
+    assert verdict(pull) == FAILS
+
+
+@pytest.mark.parametrize(
+    "exemption",
+    [{RULES: "fail_on: high\nignore: [app.py]\n"}, {".gitattributes": "app.py linguist-generated\n"}],
+)
+def test_a_skipped_file_is_read_when_the_base_stops_exempting_it(world, exemption):
+    pull = world.open_pull(FLAWED | {"b.py": "b = 1\n"}, FAIL_ON_HIGH | exemption)
+    assert verdict(pull) == ("success", "No defects found; 1 file skipped")
+
+    pull.repo.commit(FAIL_ON_HIGH | {".gitattributes": ""})
+    world.settle()
+
+    assert verdict(pull) == FAILS
+
+
+def test_a_retarget_takes_back_the_pass_although_another_job_is_running(world, on_flawed_base):
+    pull = on_flawed_base
+    world.model.reset()
+    world.model.script = world.model.hang
+    pull.comment("/review ask why?")
+    wait_for(lambda: world.model.requests)
+
+    pull.retarget("before")
+    wait_for(lambda: pull.check.conclusion == "action_required")
+
+    world.model.script = diligent
+    world.model.released.set()
+    world.settle()
+    assert verdict(pull) == FAILS
+
+
+def test_a_merge_queue_gets_a_check_even_if_github_refuses_a_read(world):
+    pull = world.open_pull(CLEAN)
+    world.github.fail("GET", f"{pull.repo.full_name}/pulls/1$", 404)
+
+    [queued] = pull.repo.enqueue_merge(pull)
+    world.settle()
+
+    assert pull.repo.checks(queued)[-1].conclusion == "action_required"

@@ -177,7 +177,7 @@ def test_a_rewritten_state_passes_no_unread_code(act, repo):
     pull.reply(pull.threads[0], "/review dismiss")
     act()
 
-    assert forged in status(pull) and pull.checks[-1].head_sha != pull.head
+    assert pull.check.conclusion == "action_required"
 
 
 def test_a_state_from_another_pull_request_dismisses_nothing(act, repo):
@@ -208,18 +208,40 @@ def test_the_state_survives_a_run_that_dies_after_reporting_progress(act, repo):
     assert pull.check.conclusion == "success"
 
 
-def test_a_dismissal_waits_for_the_review_that_restores_a_lost_status(act, repo):
+def test_a_dismissal_after_a_lost_status_passes_nothing_until_the_next_review(act, repo):
     pull = repo.open_pull(FLAWED)
     act()
     pull.delete_comment(pull.bot_comments[0])
     pull.reply(pull.threads[0], "/review dismiss")
     act()
-    assert "Comment `/review`" in pull.threads[0].replies[-1].body
+    assert pull.check.conclusion == "action_required"
 
     pull.comment("/review")
     act()
 
     assert (pull.check.conclusion, len(pull.threads)) == ("success", 1)
+
+
+@pytest.mark.parametrize("loss", ["deleted", "line above", "line below"])
+@pytest.mark.parametrize("next_step", ["label", "review"])
+def test_losing_the_status_comment_clears_no_finding(act, repo, model, loss, next_step):
+    repo.commit({".github/linepin.yml": "fail_on: high\nauto_review: {ignore_labels: [wip]}\n"})
+    pull = repo.open_pull(FLAWED)
+    act()
+    [comment] = pull.bot_comments
+    if loss == "deleted":
+        pull.delete_comment(comment)
+    else:
+        comment.body = f"Note\n{comment.body}" if loss == "line above" else f"{comment.body}\nNote"
+    model.script = reviewing(lambda request: [finish()])
+
+    if next_step == "label":
+        pull.label("wip")
+    else:
+        pull.comment("/review")
+    act()
+
+    assert (pull.check.conclusion, len(pull.threads)) == ("failure", 1)
 
 
 def test_an_outsider_cannot_start_a_review_by_ending_a_draft_in_mid_run(act, repo, model):

@@ -197,7 +197,7 @@ def test_a_missing_failing_or_slow_linter_leaves_files_unchecked(change_of, fake
 
 
 async def test_the_tenth_problem_of_a_file_counts_those_left_out(engine):
-    engine.edit({}, {"a.py": "".join(f"print(missing_{number})\n" for number in range(13))})
+    engine.edit({}, {"a.yml": "".join(f"key{number}: 1\nkey{number}: 2\n" for number in range(13))})
 
     findings = (await engine.review()).findings
 
