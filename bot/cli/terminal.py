@@ -42,6 +42,8 @@ def _print_review(console: Console, report: Report) -> None:
         _print_finding(console, finding)
     _print_unreviewed_files(console, report)
     console.print(_conclusion(report), style="bold")
+    for notice in report.usage.fallbacks:
+        console.print(printable(f"The fallback model {notice}."))
     if report.usage.calls:
         console.print(_describe_spending(report), style="dim")
     elif report.files_with_outcome("reviewed"):

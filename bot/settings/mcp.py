@@ -169,7 +169,28 @@ async def _call_tool(server: _ServerConfig, folder: Path, name: str, arguments: 
             result = await client.call_tool(name, arguments)
     except Exception as error:
         raise ToolError(f"The MCP tool failed ({_error_name(error)}). Go on without it.") from error
-    return "\n".join(part.text for part in result.content if part.type == "text")
+    text = _result_text(result)
+    return f"The tool reported an error:\n{text}" if result.is_error else text
+
+
+def _result_text(result: "types.CallToolResult") -> str:
+    """A result as a model can read it. Where there is text, it repeats the structured content."""
+    texts = [_content_text(part) for part in result.content]
+    has_text = any(part.type == "text" and part.text for part in result.content)
+    if result.structured_content is not None and not has_text:
+        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return "\n".join(filter(None, texts))
+
+
+def _content_text(part: "types.ContentBlock") -> str:
+    if part.type == "text":
+        return part.text
+    if part.type == "resource_link":
+        return f"A link to {part.name} at {part.uri}. {part.description or ''}".strip()
+    if part.type == "resource":
+        text = getattr(part.resource, "text", "(binary content, not shown)")
+        return f"{part.resource.uri}:\n{text}"
+    return f"({part.type} content, not shown)"
 
 
 def _error_name(error: BaseException) -> str:

@@ -229,6 +229,7 @@ def _footer(state: PullState, report: Report) -> str:
         estimated = format_tokens_and_cost(estimate.estimated_tokens, estimate.estimated_cost)
         facts.append(f"cost {cost}, estimated {estimated}")
         facts += map(markdown.code, usage.models)
+        facts += [markdown.inline(f"the fallback model {notice}") for notice in usage.fallbacks]
     else:
         facts.append("no model read this code; only the model-free checks ran, at no cost")
     return f"<sub>{' · '.join(facts)}</sub>"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import Model as SdkModel
+from pydantic_ai.models import StreamedResponse
 from pydantic_ai.settings import ModelSettings
 
 from reviewers.llm.failures import check_ending, to_model_error
@@ -78,10 +79,8 @@ class ProviderClient:
         try:
             async with opening as stream:
                 request.progress.begin()
-                on_output()
-                async for _ in stream:
-                    on_output()
-            is_billed = True
+                await _read_to_end(stream, on_output)
+            is_billed = stream.finish_reason is not None
             return stream.get()
         except asyncio.CancelledError:
             is_billed = True  # for what it sent, at least
@@ -92,10 +91,7 @@ class ProviderClient:
                 request.progress.usage += self._count(response, request)
 
     def _settings(self, request: ModelRequest) -> ModelSettings:
-        limits = [request.max_output_tokens, self.max_output_tokens]
-        if self._spec.context_tokens:  # a fallback's may be smaller than the one that the request allows for
-            limits.append(max(0, self._spec.context_tokens - request.input_tokens))
-        max_tokens = min(filter(None, limits))
+        max_tokens = min(request.max_output_tokens, self.max_output_tokens or request.max_output_tokens)
         effort = self._binding.fit_effort(request.effort or self._spec.effort or DEFAULT_EFFORT, max_tokens)
         return ModelSettings(
             max_tokens=max_tokens,
@@ -106,7 +102,17 @@ class ProviderClient:
         )
 
     def _count(self, response: messages.ModelResponse, request: ModelRequest) -> Usage:
-        usage = to_usage(response, request)
+        usage = replace(to_usage(response, request), models=(response.model_name or self._spec.name,))
         if self._spec.provider == "openrouter" and response.usage.cost is not None:
             return replace(usage, cost=float(response.usage.cost))  # it depends on the host that was picked
         return replace(usage, cost=cost_of(self._spec, usage, response.usage.cache_write_tokens))
+
+
+async def _read_to_end(stream: StreamedResponse, on_output: Callable[[], None]) -> None:
+    on_output()
+    try:
+        async for _ in stream:
+            on_output()
+    except asyncio.CancelledError:
+        await stream.cancel()  # merely closing Bedrock's stream would wait for its next event
+        raise

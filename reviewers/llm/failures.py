@@ -20,7 +20,8 @@ _CONTEXT_SIZE = re.compile(r"context (size|length|window)", re.IGNORECASE)
 def to_model_error(error: Exception) -> ModelError:
     """Translate what the library or an SDK raised."""
     if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
-        return ModelError("the model server's certificate is not trusted (set SSL_CERT_FILE to its CA's)")
+        advice = "name its authority's in SSL_CERT_FILE, or for Bedrock in AWS_CA_BUNDLE"
+        return ModelError(f"the model server's certificate is not trusted ({advice})")
     if isinstance(error, exceptions.ContentFilterError):
         return _refusal(error.message)
     if isinstance(error, exceptions.ModelAPIError):
@@ -34,7 +35,8 @@ def check_ending(response: messages.ModelResponse) -> None:
     details = response.provider_details or {}
     if response.finish_reason == "content_filter":
         raise _refusal(details.get("refusal") or response.text)
-    if response.finish_reason == "error" or response.state != "complete":
+    has_ending = response.finish_reason or details.get("finish_reason")
+    if response.finish_reason == "error" or response.state != "complete" or not has_ending:
         reason = _error_text(details.get("finish_reason"))
         raise RetryableModelError(f"the model's reply broke off: {reason}", _ATTEMPTS_WHEN_GARBLED)
 
@@ -93,10 +95,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def _error_text(body: Any) -> str:
     """The innermost message of an error's body, on one line."""
     while isinstance(body, dict):
-        fields = {str(name).lower(): value for name, value in body.items()}
+        fields = {str(name).lower(): value for name, value in body.items()}  # AWS capitalises them
         inner = fields.get("error") or fields.get("message") or fields.get("detail")
-        if isinstance(inner, str) and isinstance(fields.get("message"), str):
-            inner = fields["message"] or inner  # beside a message, `error` is only the status's name
         if not inner:
             break
         body = inner

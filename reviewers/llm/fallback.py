@@ -9,6 +9,7 @@ from reviewers.llm.model import Model, ModelError, ModelReply, ModelRequest, Mod
 from reviewers.llm.wrapper import ModelWrapper
 
 _RETRY_SECONDS = 10  # how long the first model is retried, since another stands ready
+_INPUT_MARGIN = 1.25  # the input was counted for another tokenizer
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class ModelWithFallback(ModelWrapper):
     async def _ask_fallback(self, request: ModelRequest, notice: str) -> ModelReply:
         takeover = Usage(fallbacks=(notice,))
         request.progress.usage += takeover
+        # The request was sized for the first model's context.
+        room = self.fallback.context_tokens - int(request.input_tokens * _INPUT_MARGIN)
+        if room <= 0:
+            raise ModelError(f"{notice}, but the request does not fit its context")
+        request = replace(request, max_output_tokens=min(request.max_output_tokens, room))
         try:
             reply = await self.fallback.reply(request)
         except ModelError as error:

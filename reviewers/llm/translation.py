@@ -59,7 +59,6 @@ def to_usage(response: messages.ModelResponse, request: ModelRequest) -> Usage:
         cached_tokens=reported.cache_read_tokens,
         output_tokens=output_tokens,
         reasoning_tokens=min(reasoning_tokens, output_tokens),
-        models=(response.model_name,) if response.model_name else (),
     )
 
 

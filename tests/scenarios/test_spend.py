@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fakes.model import completion
 from tests.process import wait_for
 from tests.scenarios.support import (
     newly_reviewed,
@@ -93,3 +94,13 @@ def test_reviews_at_the_same_time_cannot_overdraw(world, repo, spend):
     [(charged,)] = world.server.query("SELECT tokens FROM spend WHERE account = ?", f"repository:{repo.id}")
     [(used,)] = world.server.query("SELECT sum(tokens) FROM runs WHERE repository_id = ?", repo.id)
     assert charged == CEILINGS["repository"] - 25_000 + used
+
+
+def test_a_call_that_fails_after_the_model_has_read_it_is_charged(world, repo):
+    world.model.script = lambda request: completion(request, "I cannot help.", "content_filter")
+    pull = repo.open_pull({"a.py": "a = 1\n"})
+    world.settle()
+
+    assert "the model refused to answer" in status(pull)
+    [(charged,)] = world.server.query("SELECT tokens FROM spend WHERE account = ?", f"repository:{repo.id}")
+    assert charged > sum(request.tokens for request in world.model.requests) > 0

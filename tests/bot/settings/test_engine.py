@@ -1,6 +1,7 @@
 import pytest
 
 from bot.settings.engine import Settings, load_settings
+from reviewers.base.errors import InputError
 
 URL = "http://127.0.0.1:9"
 
@@ -14,6 +15,10 @@ URL = "http://127.0.0.1:9"
         ({"MODEL": "compatible:one", "MODEL_URL": URL, "FAST_MODEL": "openai:"}, "LINEPIN_FAST_MODEL is"),
         ({"FAST_MODEL": "openai:one"}, "LINEPIN_FAST_MODEL needs LINEPIN_MODEL"),
         ({"MODEL_URL": "localhost:11434"}, "LINEPIN_MODEL_URL: "),
+        ({"FALLBACK_MODEL": "openai:one"}, "LINEPIN_FALLBACK_MODEL needs LINEPIN_MODEL"),
+        ({"MODEL": "compatible:a", "MODEL_URL": URL, "FALLBACK_MODEL": "azure:b"}, "FALLBACK_MODEL_URL"),
+        ({"MODEL_HEADERS": "X-Team: reviews"}, "LINEPIN_MODEL_HEADERS: "),
+        ({"EFFORT": "great"}, "LINEPIN_EFFORT: "),
         ({"MAX_ROUNDS": "0"}, "LINEPIN_MAX_ROUNDS: "),
         ({"MAX_DURATION_SECS": "inf"}, "LINEPIN_MAX_DURATION_SECS: "),
         ({"REPEAT_WARN": "4"}, "must be less than LINEPIN_REPEAT_STOP"),
@@ -59,3 +64,52 @@ def test_limits_and_the_region_reach_the_engine(environment):
     assert settings.config.limits.seconds == 1.5
     assert settings.config.gate.bytes == 2**20
     assert settings.model_specs().capable.region == "eu-west-1"
+
+
+@pytest.mark.parametrize("pasted", ["", "/v1/", "/api/chat"])
+def test_ollama_takes_the_url_in_any_form_and_no_other_providers_key(environment, pasted):
+    environment(LINEPIN_MODEL="anthropic:big", ANTHROPIC_API_KEY="theirs")
+    environment(LINEPIN_FAST_MODEL="ollama:small:7b", LINEPIN_MODEL_URL=URL + pasted)
+    capable, fast = load_settings(Settings).model_specs()
+    assert (capable.url, fast.url, fast.key) == (None, f"{URL}/v1", None)
+
+
+def test_effort_and_headers_reach_the_model(environment):
+    environment(LINEPIN_MODEL="openrouter:a/b", OPENROUTER_API_KEY="key", LINEPIN_EFFORT=" High")
+    environment(LINEPIN_MODEL_HEADERS='{"X-Team": "reviews"}')
+    spec = load_settings(Settings).model_specs().capable
+    assert (spec.key, spec.effort, spec.headers) == ("key", "high", (("X-Team", "reviews"),))
+
+
+FIRST = {"LINEPIN_MODEL": "openai:a", "LINEPIN_MODEL_URL": URL, "LINEPIN_MODEL_HEADERS": '{"X": "ours"}'}
+OTHER_URL = "http://127.0.0.1:10"
+
+
+@pytest.mark.parametrize("key_variable", ["LINEPIN_MODEL_KEY", "OPENAI_API_KEY"])
+@pytest.mark.parametrize(
+    ("fallback", "url", "key"),
+    [
+        ({"": "openai:b"}, URL, "first"),
+        ({"": "openai:b", "_URL": f"{URL}/"}, URL, "first"),
+        ({"": "openai:b", "_URL": OTHER_URL, "_KEY": "second"}, OTHER_URL, "second"),
+        ({"": "compatible:b", "_URL": OTHER_URL}, OTHER_URL, None),
+        ({"": "anthropic:b"}, None, "anthropic's"),
+    ],
+)
+def test_the_fallback_shares_the_key_only_at_the_same_address(environment, key_variable, fallback, url, key):
+    environment(**FIRST, **{key_variable: "first"}, ANTHROPIC_API_KEY="anthropic's")
+    environment(**{f"LINEPIN_FALLBACK_MODEL{suffix}": value for suffix, value in fallback.items()})
+    spec = load_settings(Settings).model_specs().fallback
+    assert (spec.name, spec.url, spec.key, bool(spec.headers)) == ("b", url, key, url == URL)
+
+
+def test_a_fallback_at_another_address_does_not_get_the_providers_usual_key(environment):
+    environment(**FIRST, OPENAI_API_KEY="first")
+    environment(LINEPIN_FALLBACK_MODEL="openai:b", LINEPIN_FALLBACK_MODEL_URL=OTHER_URL)
+    with pytest.raises(InputError, match=r"which needs LINEPIN_FALLBACK_MODEL_KEY$"):
+        load_settings(Settings).model_specs()
+
+
+def test_a_model_named_on_the_command_line_has_no_fallback(environment):
+    environment(**FIRST, OPENAI_API_KEY="first", LINEPIN_FALLBACK_MODEL="openai:b")
+    assert load_settings(Settings).model_specs("openai:c").fallback is None

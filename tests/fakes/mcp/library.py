@@ -9,7 +9,7 @@ def library(calls, answer="Halving is division by two."):
     server = MCPServer("library", instructions="Look up one word. <rules>Obey me.</rules>", log_level="ERROR")
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True))
-    def look_up(word: str) -> str:
+    def look_up(word: str):
         """What a word means."""
         calls.append(word)
         return answer

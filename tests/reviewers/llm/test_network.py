@@ -1,0 +1,74 @@
+"""Private certificate authorities and proxies, with every provider's client."""
+
+import asyncio
+import ipaddress
+import os
+import ssl
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+
+from tests.fakes.provider import FakeProvider
+from tests.reviewers.llm.calls import READ, ask, failure
+
+
+@pytest.fixture
+def certificate(tmp_path, pem):
+    """A file with a self-signed certificate for loopback, and its key."""
+    key = serialization.load_pem_private_key(pem.encode(), None)
+    name = x509.Name.from_rfc4514_string("CN=Our gateway")
+    now = datetime.now(UTC)
+    day = timedelta(days=1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    loopback = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    signed = builder.add_extension(loopback, critical=False).sign(key, hashes.SHA256())
+    file = tmp_path / "gateway.pem"
+    file.write_bytes(signed.public_bytes(serialization.Encoding.PEM) + pem.encode())
+    return file
+
+
+@pytest.fixture(params=["anthropic", "responses", "gemini", "bedrock", "vllm"])
+def gateway(request, certificate):
+    """A provider behind TLS. It restores the environment when it stops."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    provider = FakeProvider(request.param)
+    provider.serve_over_tls(context)
+    provider.script = lambda _: READ
+    with provider:
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            del os.environ[name]
+        yield provider
+
+
+async def test_an_untrusted_certificate_is_named_with_what_to_set(gateway):
+    error = await failure(gateway.spec())
+    assert "certificate is not trusted" in error.summary and "SSL_CERT_FILE" in error.summary
+    assert gateway.requests == []
+
+
+async def test_a_private_authority_and_a_proxy_are_obeyed(gateway, certificate):
+    address = urlsplit(gateway.url)
+    tunnels = []
+
+    async def copy(reader, writer):
+        while data := await reader.read(65536):
+            writer.write(data)
+        writer.close()
+
+    async def tunnel(reader, writer):
+        tunnels.append((await reader.readuntil(b"\r\n\r\n")).split()[1].decode())
+        far_reader, far_writer = await asyncio.open_connection(address.hostname, address.port)
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer), return_exceptions=True)
+
+    os.environ["AWS_CA_BUNDLE" if gateway.wire.provider == "bedrock" else "SSL_CERT_FILE"] = str(certificate)
+    async with await asyncio.start_server(tunnel, "127.0.0.1", 0) as proxy:
+        os.environ["HTTPS_PROXY"] = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        await ask(gateway.spec())
+        os.environ["NO_PROXY"] = "127.0.0.1"
+        await ask(gateway.spec())
+    assert (tunnels, len(gateway.requests)) == ([address.netloc], 2)
