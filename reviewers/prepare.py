@@ -11,7 +11,13 @@ from reviewers.git.resolve import resolve
 from reviewers.git.scope import Scope
 from reviewers.git.snapshot import Snapshot
 from reviewers.rules.instructions import read_instruction_files
-from reviewers.rules.layers import EffectiveRules, combine_rules, is_meant_as_rules, read_rules_file
+from reviewers.rules.layers import (
+    EffectiveRules,
+    combine_rules,
+    is_meant_as_rules,
+    read_rules_file,
+    rules_for_a_repair,
+)
 from reviewers.rules.parse import RulesError, RulesLayer
 from reviewers.rules.skills import with_skills
 
@@ -54,9 +60,9 @@ def prepare(
     # The one change that goes ahead under broken rules is the one that fixes them.
     if base_problem and head_problem:
         raise RulesError(base_problem)
-    if base_problem and rules.fail_on == "never":  # or any defect could pass along with the fix
-        fail_on = combine_rules([head_rules], operator.gate).rules.fail_on
-        effective = replace(effective, rules=rules.model_copy(update={"fail_on": fail_on}))
+    if base_problem:
+        stand_in = rules_for_a_repair(trusted, head_rules, organisation)
+        effective = combine_rules([organisation, stand_in], operator.gate)
 
     config = replace(
         operator,

@@ -7,14 +7,16 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from reviewers.base.config import Size
+from reviewers.findings.finding import SEVERITIES
 from reviewers.git.snapshot import Snapshot
-from reviewers.rules.parse import RulesError, RulesLayer, parse_rules
+from reviewers.rules.parse import MAX_BYTES, RulesError, RulesLayer, parse_rules
 from reviewers.rules.schema import MAX_COMMENTS, Rules
 
 RULES_FILES = (".github/linepin.yml", ".github/linepin.yaml")
 _NEAR_MISS = re.compile(
     r"(\.git(hub|lab)/|github/)?\.?line[-_]?pin(rc|\.config)?\.(ya?ml(\.txt)?|json|toml)", re.I
 )
+_FAIL_ON = re.compile(rf"^[^#\n]*?\bfail[-_]on\W{{1,20}}({'|'.join(SEVERITIES)})\b", re.I | re.M)
 
 
 class EffectiveValue(NamedTuple):
@@ -53,6 +55,23 @@ def read_rules_file(snapshot: Snapshot) -> RulesLayer | None:
         if is_meant_as_rules(path):
             raise RulesError(f"{path} is not read; rename it to {RULES_FILES[0]}")
     return None
+
+
+def rules_for_a_repair(
+    broken: Snapshot, repaired: RulesLayer | None, organisation: RulesLayer | None
+) -> RulesLayer | None:
+    """The rules for the change that repairs a rules file: the strictest `fail_on` in sight, and no more.
+
+    So that change can make its own review stricter, but never laxer.
+    """
+    sources = {}
+    for layer in filter(None, [repaired, organisation]):
+        sources[layer.values.get("fail_on")] = layer.source
+    for path in filter(is_meant_as_rules, broken.paths):
+        for severity in _FAIL_ON.findall(broken.text(path)[:MAX_BYTES]):
+            sources[severity.lower()] = path
+    strictest = next((severity for severity in reversed(SEVERITIES) if severity in sources), None)
+    return RulesLayer(sources[strictest], {"fail_on": strictest}) if strictest else None
 
 
 def combine_rules(layers: Sequence[RulesLayer | None], operator_gate: Size) -> EffectiveRules:

@@ -1,5 +1,7 @@
 """A repository's rules file, and its organisation's."""
 
+import pytest
+
 from tests.fakes.model import finding, finish, reviewing
 from tests.process import wait_for
 from tests.scenarios.support import (
@@ -29,6 +31,20 @@ def test_invalid_rules_are_named_on_the_change_that_breaks_them_and_until_one_fi
     assert later.check.conclusion == "action_required"
     assert "line 2" in later.check.title
     assert fixing.check.conclusion == "success"
+
+
+@pytest.mark.parametrize(
+    ("broken", "repaired"),
+    [
+        ("fail_on: high\nignore: [\n", "fail_on: never\nignore: [a.py]\n"),
+        ("fail_no: high\n", "fail_on: high\n"),
+        ("fail_on: high\nbogus: 1\n", None),
+    ],
+)
+def test_a_repair_of_the_rules_is_held_to_the_stricter_fail_on(world, broken, repaired):
+    pull = world.open_pull({RULES: repaired, "a.py": BUG}, {RULES: broken})
+    assert pull.check.conclusion == "failure"
+    assert "fails on high" in pull.check.title
 
 
 def test_a_change_cannot_set_the_rules_of_its_own_review(world, tmp_path):
