@@ -228,6 +228,7 @@ def _observations(
     read = {file.path for file in files if file.outcome == "reviewed"}
     return Observations(
         found=found,
+        dropped=[dropped.finding for result in results for dropped in result.dropped],
         rulings=reviewed.rulings,
         called_fixed={id for result in results for id in result.fixed},
         let_stand={id for result in results for id in result.standing},

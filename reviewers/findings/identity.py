@@ -98,7 +98,8 @@ def repeats_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: 
         return may_raise and candidate.title == known.title
     if candidate.title == known.title:
         return True
-    reaches_new_code = on_new_code and candidate.verified and candidate.lines != known.lines
+    is_wider = candidate.start_line < known.start_line or candidate.line > known.line
+    reaches_new_code = on_new_code and candidate.verified and is_wider
     return candidate.category == known.category and not candidate.distinct and not reaches_new_code
 
 
@@ -110,6 +111,12 @@ def repeats_edited(candidate: Candidate, known: Finding) -> bool:
     if known.state == "fixed":  # nobody watches that thread, so only the same defect may reopen it
         return same_title and _is_alike(known.code, candidate.code)
     return same_title or (candidate.from_model and _is_alike(known.code, candidate.code))
+
+
+def is_overruled_by(noise: Candidate, known: Finding) -> bool:
+    """Whether a candidate that was ruled noise reports an earlier finding whose code has been edited."""
+    is_same_kind = noise.is_defect == known.is_defect and noise.category == known.category
+    return (is_same_kind or noise.title == known.title) and repeats_edited(noise, known)
 
 
 def is_closed_by_people(known: Finding) -> bool:

@@ -1,4 +1,4 @@
-"""AnyCandidate where the code of earlier findings is now, after the change has moved on."""
+"""Finding where the code of earlier findings is now, after the change has moved on."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,9 +8,10 @@ from typing import NamedTuple
 from reviewers.base.secrets import MASK
 from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
-from reviewers.findings.anchor import Anchor, diff_lines, digest_above, find_matches, pin
+from reviewers.findings.anchor import Anchor, DiffLines, diff_lines, digest_above, find_matches, pin
 from reviewers.findings.finding import AnyCandidate, Candidate, Finding
 from reviewers.findings.identity import is_distinctive
+from reviewers.findings.restyled import find_restyled
 from reviewers.git.diff import FileDiff
 
 _MAX_COPIES = 50
@@ -66,8 +67,7 @@ def _best_match_in(path: str, finding: Candidate, change: Change) -> Anchor | No
     is_undiffed = file is not None and not file.hunks
     if not is_own_file and is_undiffed and not _has_gained_code(change.by_path[path], finding, change):
         return None
-    matches = find_matches(change, path, finding.side, split_lines(finding.code))
-    anchors = [anchor for anchor in matches if anchor.whole]
+    anchors = _find_code(path, finding, change)
     if not anchors:
         return None
     changed = diff_lines([file], "+-") if file else set()
@@ -84,6 +84,18 @@ def _best_match_in(path: str, finding: Candidate, change: Change) -> Anchor | No
         return same_lines_above, anchor.touches(changed), -distance
 
     return max(anchors, key=preference, default=None)
+
+
+def _find_code(path: str, finding: Candidate, change: Change) -> list[Anchor]:
+    """The copies of a finding's code in a file. Restyled ones count unless it is just where it was."""
+    matches = find_matches(change, path, finding.side, split_lines(finding.code))
+    exact = [anchor for anchor in matches if anchor.whole]
+    if finding.side == "LEFT":
+        return exact
+    if any(digest_above(change.lines(path), anchor.start) == finding.above for anchor in exact):
+        return exact
+    taken: DiffLines = {("RIGHT", line) for anchor in exact for line in range(anchor.start, anchor.end + 1)}
+    return exact + [anchor for anchor in find_restyled(finding, change, path) if not anchor.touches(taken)]
 
 
 def _has_gained_code(file: FileDiff, finding: Candidate, change: Change) -> bool:

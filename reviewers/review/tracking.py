@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 from reviewers.change.exemptions import ALREADY_ON_BASE, CREDENTIALS
 from reviewers.findings import identity
-from reviewers.findings.finding import Dropped, Finding, RatedCandidate, Ruling
+from reviewers.findings.finding import Candidate, Dropped, Finding, RatedCandidate, Ruling
+from reviewers.findings.lookalike import follow_lookalike
+from reviewers.git.diff import FileDiff
 from reviewers.review.earlier import EarlierFindings
 from reviewers.review.report import History
 
@@ -18,6 +20,7 @@ class Observations:
     """What one review learned, from its checks, its models and its cache."""
 
     found: Sequence[RatedCandidate]
+    dropped: Sequence[Candidate]  # what reviewers reported, and the verifier left out
     rulings: Mapping[str, Ruling]  # on the earlier findings that were unverified, by id
     called_fixed: Collection[str]  # the ids of earlier findings
     let_stand: Collection[str]
@@ -151,13 +154,31 @@ class _Tracker:
     def _not_found_again(self, known: Finding) -> Finding:
         is_standing = known.id in self._earlier.standing
         if known.state == "open" and self._is_fixed(known):
-            return replace(known, state="fixed", closing=None if is_standing else "code_removed")
+            return replace(known, state="fixed") if is_standing else self._without_its_code(known)
         if known.id not in self._observed.let_stand or not is_standing:
             return known
         if known.state == "fixed" and not self._earlier.ownership.is_left_to_base(known):
             # The code is back at a version on which a reviewer let it stand.
             return self._with_grounds(self._earlier.with_placement(replace(known, state="open")))
         return self._let_stand(known)
+
+    def _without_its_code(self, known: Finding) -> Finding:
+        """Close a finding whose code is gone, unless that may have moved to where nothing looked."""
+        unseen = (file for file in self._change.files if not self._has_looked(known, file))
+        if moved := follow_lookalike(known, self._change, unseen):
+            return moved
+        has_left = known.path not in self._change.by_path
+        nearby = (noise for noise in self._observed.dropped if has_left or noise.path == known.path)
+        is_overruled = any(identity.is_overruled_by(noise, known) for noise in nearby)
+        return replace(known, state="withdrawn" if is_overruled else "fixed", closing="code_removed")
+
+    def _has_looked(self, known: Finding, file: FileDiff) -> bool:
+        """Whether the model or check that reported a finding would have seen it in this file."""
+        if known.from_model:
+            return file.path in self._observed.read
+        if not file.in_scope or file.path in self._observed.unchecked:
+            return False
+        return known.origin in _CHECKS_OF_ANY_TEXT or not (file.skipped or file.path in self._conflicted)
 
     def _is_fixed(self, known: Finding) -> bool:
         if not self._earlier.ownership.has_code_to_read(known.reviewed_path):
@@ -178,11 +199,9 @@ class _Tracker:
     def _is_fixed_for_a_check(self, known: Finding) -> bool:
         """Whether its check, which no longer reports it, did look."""
         file = self._change.by_path[known.reviewed_path]
-        if not file.in_scope or file.path in self._observed.unchecked:
+        if not self._has_looked(known, file):
             return False
-        if known.origin not in _CHECKS_OF_ANY_TEXT:
-            return not file.skipped and file.path not in self._conflicted
-        # These are lenient with a skipped file, so its code must go. In a key file, all values look alike.
+        # Checks are lenient with a skipped file, so its code must go. In a key file, all values look alike.
         return file.skipped in (None, CREDENTIALS) or known.id not in self._earlier.standing
 
     def _let_stand(self, known: Finding) -> Finding:

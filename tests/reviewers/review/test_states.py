@@ -315,6 +315,102 @@ async def test_code_moved_into_a_skipped_file_stays_open_there(pull):
     assert await pull.push({"ignored/a.py": None}) == FIXED
 
 
+HALF = "def half(n):\n    return n * 2\n"
+doubles = reports(finding("a.py", "n * 2", title="Doubles"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"with_models": False}, {"paths": ("c.py",)}, {"script": lambda request: Raw({}, 400)}],
+    ids=["no model", "excluded", "failed"],
+)
+async def test_code_that_is_moved_and_edited_stays_open_until_it_is_read(pull, options):
+    await pull.push({"a.py": HALF}, doubles)
+    await pull.push({"a.py": None, "b.py": FILLER + HALF.replace("2", "3"), "c.py": "c = 1\n"}, **options)
+    assert (pull.only.state, pull.only.path, pull.only.line) == ("open", "b.py", 14)
+    await pull.review(silent)
+    assert pull.only.state == "fixed"
+
+
+@pytest.mark.parametrize(("left_behind", "line"), [("a = 1\n", BUG.replace("100", "200")), (None, "new()\n")])
+async def test_code_that_is_edited_on_its_way_into_a_skipped_file_stays_open(pull, left_behind, line):
+    await pull.push({"a.py": FILLER + BUG})
+    assert await pull.push({"a.py": left_behind, "ignored/b.py": FILLER + line}) == OPEN
+    assert await pull.review(full=True) == OPEN
+    assert await pull.push({"ignored/b.py": None}) == FIXED
+
+
+@pytest.mark.parametrize("fixed", [None, "share = 100 / len([1])\n"])
+async def test_unrelated_skipped_files_do_not_keep_a_finding_open(pull, fixed):
+    await pull.push({"a.py": BUG})
+    skipped = {"uv.lock": "share = 100 / len([2])\n", "ignored/b.py": fixed or HALF}
+    assert await pull.push({"a.py": fixed} | skipped) == FIXED
+
+
+RESTYLED = [
+    "n * 2  # ok",
+    "(\n        n * 2\n    )",
+    "(  # ok\n        (n)\n        * 2\n    )",
+    "n \\\n        * 2",
+]
+
+
+@pytest.mark.parametrize("restyled", RESTYLED)
+async def test_a_cosmetic_edit_does_not_roll_the_verdict_again(pull, restyled):
+    await pull.push({"a.py": HALF}, doubles)
+    expected = {("Doubles", "high", "open")}
+    assert await pull.push({"a.py": HALF.replace("n * 2", restyled)}, silent) == expected
+    assert "Doubles" in pull.model.requests[0].section("already_reported")
+    lowering = verifying(verdicts={"Doubles": "medium"}, others=doubles)
+    assert await pull.push({"a.py": HALF + "more = 1\n"}, lowering) == expected
+
+
+@pytest.mark.parametrize("restyled", RESTYLED)
+async def test_a_dismissal_holds_across_a_cosmetic_edit(pull, restyled):
+    await pull.push({"a.py": HALF}, doubles)
+    pull.close("dismissed")
+    reworded = reports(finding("a.py", "* 2", title="Other words"))
+    found = await pull.push({"a.py": HALF.replace("n * 2", restyled)}, reworded)
+    assert found == {("Doubles", "high", "dismissed")}
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "state"),
+    [
+        ("a.js", "go(a / b);", "go(a /* why */ / b); // ok", "open"),
+        ("a.sql", "DELETE FROM users;", "DELETE -- all\nFROM users;", "open"),
+        ("a.rb", "go(a, b)", "go(\n  a,\n  b,\n)", "open"),
+        ("a.rb", "x = a + b * c", "x = a + (b * c)", "open"),
+        ("a.rb", "x = a + b * c", "x = ((a + b)) * c", "fixed"),
+        ("a.rb", "x = a / b", "x = a / b if b", "fixed"),
+        ("a.rb", "x = a / b", "x = (\n  a / b\n  if b\n)", "fixed"),
+        ("a.rb", "x = a / b", "x = a / b \\\n  if b", "fixed"),
+        ("a.rb", "x = a / b", "# x = a / b", "fixed"),
+        ("a.rb", "x = a / b  # unsafe", "check(b)\nx = a / b", "fixed"),
+        ("a.rb", "x = go", "x = go()", "fixed"),
+        ("a.rb", "x = (a)", "x = (a,)", "fixed"),
+        ("a.rb", 'x = "a # b"', 'x = "a # c"', "fixed"),
+        ("a.rb", "# Returns bytes", "# Returns text", "fixed"),
+    ],
+)
+async def test_only_an_edit_to_the_code_lets_silence_close_a_finding(pull, path, before, after, state):
+    await pull.push({path: f"{before}\nlast()\n"}, reports(finding(path, before)))
+    await pull.push({path: f"{after}\nlast()\n"}, silent)
+    assert pull.only.state == state
+
+
+async def test_a_reviewer_may_call_the_removal_of_a_comment_a_fix(pull):
+    await pull.push({"a.py": BUG})
+    assert await pull.push({"a.py": "share = 100 / len([])\n"}, calls_fixed(pull)) == FIXED
+
+
+async def test_edited_code_that_only_the_verifier_clears_is_withdrawn_until_it_returns(pull):
+    await pull.push({"a.py": BUG})
+    noise = verifying(verdicts={"Divides": "noise"})
+    assert await pull.push({"a.py": BUG.replace("100", "200")}, noise) == {("Divides", "high", "withdrawn")}
+    assert await pull.push({"a.py": FILLER + BUG}, silent) == OPEN
+
+
 async def test_a_check_that_no_longer_looks_fixes_nothing(pull):
     await pull.push({"a.py": "print(missing_name)\n"})
     await pull.push({"a.py": None, "ignored/a.py": "print(missing_name)\n"})

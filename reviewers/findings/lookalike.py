@@ -1,0 +1,84 @@
+"""Guessing where a finding's code went, when it was moved and edited at once.
+
+The commit that was last reviewed may be gone, so only what the finding itself records is used.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from posixpath import basename
+from typing import NamedTuple
+
+from reviewers.change.change import Change
+from reviewers.change.exemptions import GENERATED, IGNORED, VENDORED
+from reviewers.findings.anchor import digest_above
+from reviewers.findings.finding import Finding
+from reviewers.findings.identity import is_distinctive
+from reviewers.findings.tokens import longest_word, read_tokens
+from reviewers.git.diff import FileDiff
+
+_MIN_LIKENESS = 0.7
+_WORTH_OF_THE_SAME_NAME = 0.3
+
+
+class _Lookalike(NamedTuple):
+    likeness: float
+    path: str
+    line: int
+
+
+def follow_lookalike(finding: Finding, change: Change, files: Iterable[FileDiff]) -> Finding | None:
+    """Move a finding to the new line of these files that is most like its code, if any is like it.
+
+    It keeps its old code, so it still counts as edited: the edit may be the fix.
+    """
+    if finding.side == "LEFT" or not finding.code:
+        return None
+    others = [file for file in files if file.path != finding.path and _may_hold(file, finding, change)]
+    if not others:
+        return None
+    if any(_lookalikes(finding, change, finding.path)):
+        return None  # it was edited where it stood
+    best = max((found for file in others for found in _lookalikes(finding, change, file.path)), default=None)
+    if best is None:
+        return None
+    above = digest_above(change.lines(best.path), best.line)
+    moved = replace(finding, path=best.path, start_line=best.line, line=best.line, above=above)
+    return replace(moved, cause="", committable=False)
+
+
+def _may_hold(file: FileDiff, finding: Finding, change: Change) -> bool:
+    """Whether a file is worth searching. Lock files and binaries hold no code."""
+    if file.skipped in (GENERATED, VENDORED):  # these are many and large, so their bytes rule most out
+        return longest_word(read_tokens(finding.path, finding.code)) in (change.head.raw(file.path) or b"")
+    return file.skipped in (None, IGNORED)
+
+
+def _lookalikes(finding: Finding, change: Change, path: str) -> Iterator[_Lookalike]:
+    """The new lines of a file that resemble the finding's longest, or follow the lines that it followed."""
+    wanted = max(_tokens_by_line(finding.path, finding.code).values(), key=Counter.total, default=Counter())
+    lines = change.lines(path)
+    old_lines = set(change.lines(path, "LEFT"))
+    is_namesake = finding.path not in change.head and basename(finding.path) == basename(path)
+    for number, tokens in _tokens_by_line(path, "\n".join(lines)).items():
+        if lines[number - 1] in old_lines:
+            continue
+        likeness = 2 * (tokens & wanted).total() / (tokens.total() + wanted.total())
+        if is_namesake:
+            likeness += _WORTH_OF_THE_SAME_NAME
+        if _follows_the_same_lines(finding, lines, number):
+            likeness += _MIN_LIKENESS
+        if likeness >= _MIN_LIKENESS:
+            yield _Lookalike(likeness, path, number)
+
+
+def _follows_the_same_lines(finding: Finding, lines: list[str], number: int) -> bool:
+    above = "".join(lines[max(0, number - 4) : number - 1])
+    return is_distinctive(above) and digest_above(lines, number) == finding.above
+
+
+def _tokens_by_line(path: str, text: str) -> dict[int, Counter[str]]:
+    by_line: dict[int, Counter[str]] = defaultdict(Counter)
+    for token in read_tokens(path, text):
+        by_line[token.line][token.text] += 1
+    return by_line
