@@ -18,7 +18,7 @@ from reviewers.guard.guard import guard_for
 from reviewers.subagents.dispatch import DispatchExplorers, LeadState
 from reviewers.subagents.run import run_agent
 
-ANSWER_TOKENS = 80_000
+ANSWER_TOKENS = 160_000
 THREAD_MESSAGES = 6  # how many of a thread's earlier messages the model sees
 _DIFF_CHARACTERS = 40_000
 _QUESTION_CHARACTERS = 4000

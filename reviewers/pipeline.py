@@ -4,14 +4,14 @@
 """
 
 from asyncio import gather, to_thread
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import Event, Listener, PhaseStarted
 from reviewers.change.exemptions import ALREADY_ON_BASE
 from reviewers.checks.run import CheckSummary, run_checks
-from reviewers.findings.finding import Ruling
+from reviewers.findings.finding import Candidate, Dropped, Ruling
 from reviewers.graph.graph import Graph
 from reviewers.graph.impact import Impact, impact_plan
 from reviewers.llm.model import Models, Usage
@@ -20,6 +20,7 @@ from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
 from reviewers.review.earlier import EarlierFindings
 from reviewers.review.fanout import StaticAnalysis, fan_out
 from reviewers.review.finding_excerpts import make_excerpts
+from reviewers.review.forecast import UsageSample, baseline_for, usage_key
 from reviewers.review.outcomes import file_outcomes, report_status, summarise
 from reviewers.review.preflight import divide_ceiling, estimate_work
 from reviewers.review.recording import Recorder
@@ -44,6 +45,7 @@ async def review(
     """Review a change. A large one stops at the gate unless `confirm` is its token, or `gate` is off.
 
     `on_start` is called once past the gate, before any check or model call.
+    With a `recorder`, the estimate learns from the runs in its log.
     With a `history`, the report speaks for the whole pull request, however narrow the scope.
     """
 
@@ -58,6 +60,7 @@ async def review(
         history=history or History(),
         whole_change=history is not None,
         cache=cache or NoCache(),
+        recorder=recorder,
         emit=emit,
         on_start=on_start,
     )
@@ -92,6 +95,7 @@ class _ModelStage:
     results: dict[str, ChunkResult]
     rulings: dict[str, Ruling]  # on the earlier findings that were unverified, by id
     usage: Usage
+    unverified_because: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class _Review:
     history: History
     whole_change: bool
     cache: ReviewCache
+    recorder: Recorder | None
     emit: Listener
     on_start: Callable[[Estimate], None] | None
 
@@ -119,6 +124,7 @@ class _Review:
 
         report = await self._build_report(work, estimate, checked, reviewed)
         await self._emit_excerpts(work, report)
+        await self._record_sample(work, report)
         return report
 
     async def _preflight(self) -> tuple[WorkPlan, Estimate]:
@@ -128,8 +134,22 @@ class _Review:
         work = await to_thread(
             plan_work, self.prepared.change, config, self.models, self.cache, whole_change=self.whole_change
         )
-        estimate = await to_thread(estimate_work, work, config, self.models, self.history)
+        samples = await self._earlier_samples()
+        estimate = await to_thread(estimate_work, work, config, self.models, self.history, samples)
         return work, estimate
+
+    async def _earlier_samples(self) -> Sequence[UsageSample]:
+        if not self.recorder or not self.models:
+            return ()
+        return await self.recorder.log.usage_samples(usage_key(self.prepared.config, self.models))
+
+    async def _record_sample(self, work: WorkPlan, report: Report) -> None:
+        """Note what a complete review spent. One that failed says little of the next."""
+        if not self.recorder or not self.models or report.status != "complete":
+            return
+        config = self.prepared.config
+        baseline = await to_thread(baseline_for, work, config, self.models)
+        self.recorder.note_sample(baseline.compare(report.usage, usage_key(config, self.models)))
 
     def _stop_at_gate(self, work: WorkPlan, estimate: Estimate) -> Report:
         files = file_outcomes(work, work.known_results, check_failures={}, had_model=self.models is not None)
@@ -175,7 +195,7 @@ class _Review:
         ruled = {key: result.with_rulings(rulings) for key, result in waiting.items()}
         await self._cache_results(ruled)
         rulings_by_id = {id: rulings[candidate] for id, candidate in unverified.items()}
-        return _ModelStage(results | ruled, rulings_by_id, context.usage)
+        return _ModelStage(results | ruled, rulings_by_id, context.usage, _why_unverified(context, rulings))
 
     async def _skip_models(self, work: WorkPlan) -> _ModelStage:
         """Give each chunk an empty result. Those are cached too, so the gate counts a chunk only once."""
@@ -208,6 +228,7 @@ class _Review:
             plan=checked.impacts,
             usage=reviewed.usage,
             paths_left_to_base=sorted(_paths_already_on_base(work) | tracked.paths_left_to_base),
+            unverified_because=reviewed.unverified_because,
         )
 
     async def _emit_excerpts(self, work: WorkPlan, report: Report) -> None:
@@ -215,6 +236,16 @@ class _Review:
         findings = [*report.findings, *(dropped.finding for dropped in report.dropped)]
         for excerpt in await to_thread(make_excerpts, work.change, findings):
             self.emit(excerpt)
+
+
+def _why_unverified(context: AgentContext, rulings: dict[Candidate, Ruling]) -> str | None:
+    """Why the verifier left candidates without a verdict, if it did. A quick review has no verifier."""
+    are_all_ruled = all(isinstance(ruling, Dropped) or ruling.verified for ruling in rulings.values())
+    if are_all_ruled or context.config.depth == "quick":
+        return None
+    if context.verifier_failure:
+        return f"the verifier failed, as {context.verifier_failure}"
+    return "the verifier gave no verdict on them"
 
 
 def _observations(

@@ -39,6 +39,7 @@ def report_as_dict(report: Report) -> dict[str, Any]:
     return {
         "status": report.status,
         "confirm_token": estimate.token if report.status == "needs_confirmation" else None,
+        "unverified_because": report.unverified_because,
         "summary": report.summary,
         "findings": [_finding_as_dict(finding) for finding in report.findings],
         "dropped": [
@@ -82,6 +83,8 @@ def _sarif_invocation(report: Report) -> dict[str, Any]:
     else:
         unreviewed = report.files_with_outcome("not_reviewed")
         errors = [f"{printable(file.path)} was not reviewed: {file.reason}" for file in unreviewed]
+    if report.unverified_because:
+        errors.append(f"Some findings are unverified: {report.unverified_because}")
     return {
         "executionSuccessful": not errors,
         "toolExecutionNotifications": [{"level": "error", "message": {"text": error}} for error in errors],
@@ -91,10 +94,10 @@ def _sarif_invocation(report: Report) -> dict[str, Any]:
 def _sarif_result(finding: Finding) -> dict[str, Any]:
     location: dict[str, Any] = {"artifactLocation": {"uri": quote(os.fsencode(finding.path))}}
     text = f"{finding.title}\n\n{finding.body}"
-    if finding.side == "RIGHT":
-        location["region"] = {"startLine": finding.start_line, "endLine": finding.line}
-    else:  # SARIF has no place for a line that no longer exists
+    if finding.side == "LEFT":  # SARIF has no place for a line that no longer exists
         text += f"\n\nAt removed line {finding.start_line}."
+    elif not finding.is_on_whole_file:
+        location["region"] = {"startLine": finding.start_line, "endLine": finding.line}
     return {
         "ruleId": finding.origin,
         "level": _SARIF_LEVELS[finding.severity],

@@ -41,6 +41,8 @@ def _print_review(console: Console, report: Report) -> None:
     for finding in report.findings:
         _print_finding(console, finding)
     _print_unreviewed_files(console, report)
+    if report.unverified_because:
+        console.print(printable(f"Some findings are unverified: {report.unverified_because}."), style="red")
     console.print(_conclusion(report), style="bold")
     for notice in report.usage.fallbacks:
         console.print(printable(f"The fallback model {notice}."))
@@ -66,7 +68,7 @@ def _print_finding(console: Console, finding: Finding) -> None:
 
 
 def _heading(finding: Finding) -> Text:
-    location = f"{printable(finding.path)}:{finding.start_line}"
+    location = printable(finding.place)
     if finding.side == "LEFT":
         location += " (removed)"
     severity = finding.severity if finding.verified else f"{finding.severity}, unverified"
@@ -107,7 +109,11 @@ def _conclusion(report: Report) -> str:
     if report.status == "checks_only":
         return f"{found}.\nNo model read this code: only the model-free checks ran. LINEPIN_MODEL sets one."
 
-    status = "Incomplete" if report.status == "incomplete" else "Complete"
+    status = "Complete"
+    if report.status == "incomplete":
+        status = "Incomplete"
+    elif report.unverified_because:
+        status = "Not fully verified"
     reviewed = report.files_with_outcome("reviewed")
     coverage = f"{len(reviewed):,} of {count(len(report.files), 'file')} reviewed"
     if excluded := report.files_with_outcome("excluded"):

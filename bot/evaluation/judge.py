@@ -36,7 +36,7 @@ from reviewers.git.snapshot import Snapshot
 from reviewers.graph.graph import Graph
 from reviewers.llm.model import Model, Models
 
-_ROUNDS = 2  # the second only repairs a malformed answer
+_CALLS = 2  # the second only repairs a malformed answer
 
 
 class MatchedNumbers(BaseModel):
@@ -128,7 +128,7 @@ class Judge:
             change = await to_thread(load_change, trusted, local.revisions, ())
             text = brief.join(await to_thread(question.code, change), question.text)
             context = AgentContext(Graph(change), self.config, Models(self.model, self.model), self.listener)
-            budget = Budget(_ROUNDS * self.model.context_tokens, _ROUNDS, self.config.limits.seconds)
+            budget = Budget(_CALLS * self.model.context_tokens, rounds=0, seconds=self.config.limits.seconds)
             matches = await Agent("judge", _JUDGE, self.model, AgentState(context, budget)).run(text)
         return [(pair.finding, pair.reference) for pair in matches.pairs]
 

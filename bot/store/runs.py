@@ -20,12 +20,15 @@ from bot.store.schema import (
     runs,
     week_of,
 )
-from bot.store.serialization import encode
+from bot.store.serialization import decode, encode
 from bot.store.statements import threaded, upsert
 from reviewers.agent.events import Event
 from reviewers.base.text import printable
 from reviewers.findings.finding import Finding
+from reviewers.review.forecast import UsageSample
 from reviewers.review.recording import Run
+
+_MAX_USAGE_SAMPLES = 50
 
 
 class SqlRunLog:
@@ -45,6 +48,13 @@ class SqlRunLog:
                 connection.execute(run_events.insert(), events)
             if run.report and run.pull:
                 _replace_findings(connection, row["source"], run, run.report.history.findings)
+
+    @threaded
+    def usage_samples(self, key: str) -> Sequence[UsageSample]:
+        newest_first = select(runs.c.usage_sample).filter_by(usage_key=key).order_by(runs.c.started_at.desc())
+        with self._engine.connect() as connection:
+            stored = connection.scalars(newest_first.limit(_MAX_USAGE_SAMPLES))
+            return [decode(UsageSample, sample) for sample in stored]
 
     @threaded
     def update_finding_state(self, repository_id: int, pull: int, finding: Finding) -> None:
@@ -105,6 +115,8 @@ def run_row(run: Run) -> dict[str, Any]:
         "findings": None if findings is None else len(findings),
         "gravest": findings[0].severity if findings else None,  # the most severe comes first
         "run": encode(run),
+        "usage_key": run.usage_sample.key if run.usage_sample else None,
+        "usage_sample": encode(run.usage_sample) if run.usage_sample else None,
     }
 
 

@@ -142,6 +142,9 @@ runs = Table(
     Column("findings", Integer),  # open ones; null unless a review reported
     Column("gravest", Text),  # the severity of the most severe finding
     Column("run", Text, nullable=False),  # the whole `Run`, as JSON
+    Column("usage_key", Text),  # like the next, null unless later estimates can learn from the run
+    Column("usage_sample", Text),
+    Index("runs_by_usage_key", "usage_key", "started_at"),
     Index("runs_by_time", "started_at", "id"),
     Index("runs_by_source", "source", "started_at", "id"),
     Index("runs_by_pull", "source", "pull", "started_at", "id"),

@@ -12,7 +12,7 @@ _CLOSED_NOTES = {
 
 
 def place(finding: Finding) -> str:
-    text = markdown.path(f"{finding.path}:{finding.start_line}")
+    text = markdown.path(finding.place)
     return f"{text} (removed)" if finding.side == "LEFT" else text
 
 

@@ -148,7 +148,7 @@ def _candidate_row(number: int, finding: Candidate) -> str:
 
 def location(finding: Candidate) -> str:
     removed = " (removed code)" if finding.side == "LEFT" else ""
-    return f"{printable(finding.path)}:{finding.start_line}{removed}"
+    return f"{printable(finding.place)}{removed}"
 
 
 def describe(finding: Candidate) -> str:

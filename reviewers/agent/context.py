@@ -19,6 +19,7 @@ class AgentContext:
     listener: Listener | None = None
     usage: Usage = Usage()
     spare_tokens: int = 0  # what a deep review's lenses left of their shares, for its investigators
+    verifier_failure: str | None = None
 
     @property
     def change(self) -> Change:

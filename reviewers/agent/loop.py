@@ -1,32 +1,36 @@
-"""The tool loop that every role runs in: ask the model, run its tool calls, repeat until it concludes."""
+"""The tool loop that every role runs in: ask the model, run its tool calls, repeat until it concludes.
 
-import asyncio
+No model is ever told to conclude: one that obeyed with more to say would look finished.
+"""
+
 import json
 import re
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Generic, NamedTuple
 
 from pydantic import ValidationError
 
 from reviewers.agent import brief
-from reviewers.agent.budget import MIN_OUTPUT_TOKENS
+from reviewers.agent.conversation import Conversation, OutOfRoom
 from reviewers.agent.events import AgentEnded, AgentStarted, RoundEnded, TokensSpent, ToolUse
+from reviewers.agent.repairs import Repairs
 from reviewers.agent.roles import ResultT, Role
 from reviewers.agent.tools.tool import FinalTool, StateT, Tool, ToolError, ToolForbidden, spec_of
 from reviewers.base.errors import InputError
 from reviewers.base.secrets import mask
-from reviewers.base.text import CHARACTERS_PER_TOKEN, estimate_tokens, shorten
-from reviewers.llm.model import Model, ModelError, ModelReply, ModelRequest, Prompt, ToolCall
+from reviewers.base.text import CHARACTERS_PER_TOKEN, shorten
+from reviewers.llm.model import Model, ModelError, ModelReply, Prompt, ToolCall
 
-_RUNNING_LOW_WARNING = "Most of your budget is spent: check only what matters most, then conclude."
-_LAST_ROUND_WARNING = "This is your last round: report and conclude now."
+_RUNNING_LOW_WARNING = "Most of your budget is spent: look up only what matters most."
+_NO_LOOKUPS_WARNING = (
+    "You can look nothing up now. Deliver all that you have, in as many replies as it takes."
+)
 _REPEAT_WARNING = "You have made this exact call before; repeating it will end your work."
 
 _READ_TOKENS_PER_ROUND = 12_000
-_TURN_OVERHEAD_TOKENS = 30
-_RESULT_OVERHEAD_TOKENS = 15
 _MIN_RESULT_CHARACTERS = 400
 _RECORDED_CHARACTERS = 300
 _JSON_ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})')
@@ -44,20 +48,28 @@ class _ReplyFault(NamedTuple):
 
 
 _CUT_OFF = _ReplyFault(
-    advice="Your reply was cut off at the output limit. Send what is still missing, briefly.",
+    advice="Your reply was cut off at the output limit. Think less, and send what is still missing.",
     failure="the model's reply filled the output cap",
 )
 _NO_TOOL_CALL = _ReplyFault(
     advice="Your reply held no tool call, so it was not read. Answer through the tools only.",
     failure="the model answered in prose instead of calling tools",
 )
+_CALL_AS_TEXT = _ReplyFault(
+    advice="Your tool call arrived as plain text, so it was not run. Send it as a real tool call.",
+    failure="the model's tool calls arrived as text (check its server's chat template and tool-call parser)",
+)
 _REJECTED_WORK = _ReplyFault(
-    advice="Repair what was rejected, then conclude.",
+    advice="Some work was rejected, and is still to be repaired or withdrawn.",
     failure="a rejected finding or edit was not repaired",
 )
 _MALFORMED_CONCLUSION = _ReplyFault(
     advice="",  # the tool's own refusal says what was wrong
     failure="the model's conclusion was malformed",
+)
+_NO_PROGRESS = _ReplyFault(
+    advice=_NO_LOOKUPS_WARNING,
+    failure="the model did not finish, and had no rounds of lookups left",
 )
 
 
@@ -68,6 +80,7 @@ class _ToolResult:
     refusal: Exception | None = None
     guidance: str | None = None
     stays_whole: bool = False
+    is_new_work: bool = False  # a finding or an edit went through
 
     @property
     def needs_repair(self) -> bool:
@@ -85,7 +98,7 @@ class _ToolResult:
 
 
 class Agent(Generic[StateT, ResultT]):
-    """One conversation with a model that plays a role."""
+    """A model that plays a role."""
 
     def __init__(self, name: str, role: Role[StateT, ResultT], model: Model, state: StateT) -> None:
         self._name = name
@@ -96,14 +109,19 @@ class Agent(Generic[StateT, ResultT]):
         self._budget = state.budget
 
         tools: list[type[Tool[StateT]]] = [*role.tools, *role.final_tools]
-        self._tools = {tool.tool_name: tool for tool in tools}
-        specs = json.dumps([asdict(spec_of(tool)) for tool in tools])
-        self._input_tokens = estimate_tokens(role.prompt + specs)  # an estimate for the next request
-        self._turns: list[Prompt | ModelReply] = []
+        self._tools = {tool.tool_name: tool for tool in tools if tool.delivers_work or self._budget.rounds}
+        self._conversation = Conversation(
+            model,
+            role.prompt,
+            [spec_of(tool) for tool in self._tools.values()],
+            self._budget,
+            on_usage=lambda usage: self._context.emit(TokensSpent(name, usage)),
+        )
 
+        self._may_look_up = any(not tool.delivers_work for tool in tools)
         self._rounds_with_call = Counter[ToolCall]()
-        self._unrepaired = 0  # rejected findings and edits that no accepted one has replaced yet
-        self._last_reply_was_at_fault = False
+        self._repairs = Repairs()
+        self._last_fault: _ReplyFault | None = None
 
     async def run(self, text: str) -> ResultT:
         """Work from this brief until the model calls a final tool, and return that call.
@@ -113,86 +131,76 @@ class Agent(Generic[StateT, ResultT]):
         is_capable = self._model is self._context.models.capable
         self._context.emit(AgentStarted(self._name, "capable" if is_capable else "fast", self._model.name))
         try:
-            conclusion = await self._run_rounds(Prompt(text))
+            conclusion = await self._run_to_conclusion(Prompt(text))
         except BaseException as error:
             self._context.emit(AgentEnded(self._name, _describe_failure(error)))
             raise
         self._context.emit(AgentEnded(self._name, failure=None))
         return conclusion
 
-    async def _run_rounds(self, prompt: Prompt) -> ResultT:
+    async def _run_to_conclusion(self, prompt: Prompt) -> ResultT:
+        while not isinstance(self._state.conclusion, self._role.final_tools):
+            prompt = await self._take_turn(prompt)
+        conclusion = self._state.conclusion
+        if self._state.could_improve:
+            with suppress(AgentStopped):  # it has concluded, so a failure now loses nothing
+                await self._take_turn(prompt)
+        return conclusion
+
+    async def _take_turn(self, prompt: Prompt) -> Prompt:
+        """Run one exchange within the deadline, and turn whatever ends it into `AgentStopped`."""
+        clock = self._budget.clock
         try:
-            async with asyncio.timeout(self._budget.seconds_left):
-                while True:
-                    prompt = await self._run_round(prompt)
-                    if isinstance(self._state.conclusion, self._role.final_tools):
-                        return self._state.conclusion
+            async with clock.enforced():
+                return await self._exchange(prompt)
         except TimeoutError as error:
-            raise AgentStopped(f"it timed out after {self._budget.seconds:g} s") from error
+            raise AgentStopped(f"it timed out after {clock.seconds:g} s") from error
+        except OutOfRoom as error:
+            cause = _CUT_OFF.failure if self._last_fault is _CUT_OFF else str(error)
+            raise AgentStopped(cause) from error
         except ModelError as error:
             raise AgentStopped(str(error)) from error
 
-    async def _run_round(self, prompt: Prompt) -> Prompt:
+    async def _exchange(self, prompt: Prompt) -> Prompt:
         """Send the prompt, run the tool calls in the reply, and return the next prompt."""
-        if self._budget.rounds_used >= self._budget.rounds:
-            raise AgentStopped(f"the model did not finish within {self._budget.rounds} rounds")
-        self._input_tokens += _estimate_tokens(prompt)
+        warning = self._ration_lookups(prompt)
+        reply = await self._conversation.send(replace(prompt, text=brief.join(prompt.text, warning or "")))
 
-        offered = self._tools
-        warning = None
-        if self._budget.is_last_round(self._input_tokens, self._model.context_tokens):
-            offered = {name: tool for name, tool in self._tools.items() if tool.delivers_work}
-            warning = _LAST_ROUND_WARNING
-        elif self._budget.is_running_low(self._input_tokens):
-            warning = _RUNNING_LOW_WARNING
-        self._turns.append(_masked_prompt(prompt, warning))
-
-        reply = await self._ask_model(offered)
         # Copies within one reply count once, so that a warning always comes before the stop.
         self._rounds_with_call.update({_without_id(call) for call in reply.calls})
-        accepted_before = self._state.accepted
-        results = await self._run_calls(reply, offered)
+        self._state.could_improve = False
+        results = await self._run_calls(reply)
         uses = tuple(result.as_recorded() for result in results)
-        self._context.emit(RoundEnded(self._name, self._budget.rounds_used, uses, warning))
+        self._context.emit(RoundEnded(self._name, self._budget.calls_made, uses, warning))
         self._state.after_round(self._name)
 
-        fault = self._find_fault(reply, results, accepted=self._state.accepted - accepted_before)
-        self._handle_fault(fault)
+        made_progress = any(result.is_new_work for result in results)
+        if not made_progress or any(map(self._is_lookup, reply.calls)):
+            self._budget.rounds_used += 1
+        self._note_repairs(results)
+        fault = self._find_fault(reply, results, made_progress=made_progress)
+        self._handle_fault(fault, made_progress=made_progress)
         self._stop_if_repeating()
         advice = fault.advice if fault else ""
         return Prompt(advice, tuple((result.call, result.text) for result in results))
 
-    async def _ask_model(self, offered: dict[str, type[Tool[StateT]]]) -> ModelReply:
-        output_tokens = self._budget.reserve(self._input_tokens, self._model.context_tokens)
-        if output_tokens is None:
-            if self._model.context_tokens < self._budget.tokens_left:
-                raise AgentStopped("it does not fit the model's context")
-            raise AgentStopped("its share of the token ceiling ran out")
-        request = ModelRequest(
-            system=self._role.prompt,
-            turns=tuple(self._turns),
-            tools=[spec_of(tool) for tool in offered.values()],
-            input_tokens=self._input_tokens,
-            max_output_tokens=output_tokens,
-            seconds_left=self._budget.seconds_left,
-        )
-        reply = await self._model.reply(request)
-        self._budget.settle(reserved=self._input_tokens + output_tokens, used=reply.usage.tokens)
-        self._context.emit(TokensSpent(self._name, reply.usage))
-        self._turns.append(reply)
-        self._input_tokens = max(self._input_tokens, reply.usage.input_tokens) + reply.size
-        return reply
+    def _ration_lookups(self, prompt: Prompt) -> str | None:
+        """End the lookups once the budget has no room for more. Returns any warning for the model."""
+        if not self._may_look_up:
+            return None
+        input_tokens = self._conversation.tokens_with(prompt)
+        self._may_look_up = self._budget.may_look_up(input_tokens, self._model.context_tokens)
+        if not self._may_look_up:
+            return _NO_LOOKUPS_WARNING
+        return _RUNNING_LOW_WARNING if self._budget.is_running_low else None
 
-    async def _run_calls(
-        self, reply: ModelReply, offered: dict[str, type[Tool[StateT]]]
-    ) -> list[_ToolResult]:
-        """Run a reply's calls in order, shortening their results to what the next request can afford."""
-        next_request_limit = min(self._budget.tokens_left, self._model.context_tokens)
-        affordable_tokens = next_request_limit - self._input_tokens - 2 * MIN_OUTPUT_TOKENS
+    async def _run_calls(self, reply: ModelReply) -> list[_ToolResult]:
+        """Run a reply's calls in order, shortening their results to what later requests can afford."""
+        affordable_tokens = self._budget.room_to_read(self._conversation.tokens, self._model.context_tokens)
         characters_left = min(_READ_TOKENS_PER_ROUND, affordable_tokens) * CHARACTERS_PER_TOKEN
         results = []
         for call in reply.calls:
-            result = await self._run_call(call, offered, may_read=characters_left > 0)
+            result = await self._run_call(call, may_read=self._may_look_up and characters_left > 0)
             if self._rounds_with_call[_without_id(call)] >= self._context.config.limits.repeat_warn:
                 result.text = f"{_REPEAT_WARNING}\n{result.text}"
             limit = max(characters_left, _MIN_RESULT_CHARACTERS)
@@ -202,53 +210,72 @@ class Agent(Generic[StateT, ResultT]):
             results.append(result)
         return results
 
-    async def _run_call(
-        self, call: ToolCall, offered: dict[str, type[Tool[StateT]]], *, may_read: bool
-    ) -> _ToolResult:
+    async def _run_call(self, call: ToolCall, *, may_read: bool) -> _ToolResult:
+        accepted_before = self._state.accepted
         try:
-            tool = _parse_call(call, offered)
+            tool = _parse_call(call, self._tools)
             if not may_read and not tool.delivers_work:
-                raise ToolError("Not run: this round has read as much as the budget allows.")
+                raise ToolError("Not run: you have read as much as the budget allows.")
             text = await tool.serve(self._state)
             guidance = tool.guidance(self._state)
         except (ToolError, InputError) as refusal:
             return _ToolResult(call, str(refusal), refusal)
-        return _ToolResult(call, text, guidance=guidance, stays_whole=tool.result_stays_whole)
+        return _ToolResult(
+            call,
+            text,
+            guidance=guidance,
+            stays_whole=tool.result_stays_whole,
+            is_new_work=self._state.accepted > accepted_before,
+        )
 
-    def _find_fault(self, reply: ModelReply, results: list[_ToolResult], accepted: int) -> _ReplyFault | None:
-        """Say whether a reply may have lost work, and keep count of the work that awaits repair."""
-        rejected = 0
-        conclusion_was_refused = False
-        for result in results:
-            tool = self._intended_tool(result.call) if result.needs_repair else None
-            if tool and issubclass(tool, FinalTool):
-                conclusion_was_refused = True
-            elif tool and tool.delivers_work:
-                rejected += 1
-        self._unrepaired = max(rejected, self._unrepaired - accepted)
+    def _note_repairs(self, results: list[_ToolResult]) -> None:
+        self._repairs.note_reply(
+            accepted=[result.call for result in results if result.is_new_work],
+            rejected=[result.call for result in results if self._is_rejected_work(result)],
+        )
 
+    def _find_fault(
+        self, reply: ModelReply, results: list[_ToolResult], *, made_progress: bool
+    ) -> _ReplyFault | None:
+        """Say what is wrong with a reply, if anything."""
+        has_concluded = self._state.conclusion is not None
         if reply.cut_off:
             return _CUT_OFF
         if not reply.calls:
-            return _NO_TOOL_CALL
-        if rejected or (self._unrepaired and self._state.conclusion):
+            return _CALL_AS_TEXT if reply.call_as_text else _NO_TOOL_CALL
+        if any(map(self._is_rejected_work, results)) or (has_concluded and self._repairs.are_awaited):
             return _REJECTED_WORK
-        if conclusion_was_refused:
+        if any(result.needs_repair and self._is_conclusion(result.call) for result in results):
             return _MALFORMED_CONCLUSION
+        if not (self._may_look_up or made_progress or has_concluded):
+            return _NO_PROGRESS
         return None
+
+    def _is_rejected_work(self, result: _ToolResult) -> bool:
+        return (
+            result.needs_repair and not self._is_lookup(result.call) and not self._is_conclusion(result.call)
+        )
+
+    def _is_lookup(self, call: ToolCall) -> bool:
+        tool = self._intended_tool(call)
+        return not tool or not tool.delivers_work
+
+    def _is_conclusion(self, call: ToolCall) -> bool:
+        tool = self._intended_tool(call)
+        return tool is not None and issubclass(tool, FinalTool)
 
     def _intended_tool(self, call: ToolCall) -> type[Tool[StateT]] | None:
         """The tool with the closest name: a finding sent to `report_findings` is a rejected finding too."""
         names = get_close_matches(call.name.lower(), self._tools)
         return self._tools[names[0]] if names else None
 
-    def _handle_fault(self, fault: _ReplyFault | None) -> None:
-        """Discard a conclusion that would hide lost work, and stop at the second fault in a row."""
+    def _handle_fault(self, fault: _ReplyFault | None, *, made_progress: bool) -> None:
+        """Discard a conclusion that would hide lost work, and stop at a second fault that gained nothing."""
         if fault:
-            if self._last_reply_was_at_fault:
+            if self._last_fault and not made_progress:
                 raise AgentStopped(fault.failure)
             self._state.conclusion = None
-        self._last_reply_was_at_fault = fault is not None
+        self._last_fault = fault
 
     def _stop_if_repeating(self) -> None:
         repeats = max(self._rounds_with_call.values(), default=0)
@@ -258,7 +285,7 @@ class Agent(Generic[StateT, ResultT]):
 
 def _parse_call(call: ToolCall, offered: dict[str, type[Tool[StateT]]]) -> Tool[StateT]:
     if call.name not in offered:
-        raise ToolError(f"No such tool now. You have: {', '.join(offered)}.")
+        raise ToolError(f"No such tool. You have: {', '.join(offered)}.")
     try:
         return offered[call.name].model_validate_json(call.arguments or "{}")
     except ValidationError as error:
@@ -267,18 +294,6 @@ def _parse_call(call: ToolCall, offered: dict[str, type[Tool[StateT]]]) -> Tool[
             argument = ".".join(map(str, problem["loc"]))
             problems.append(f"{argument} {problem['msg']}".strip())
         raise ToolError(f"Invalid arguments: {'; '.join(problems)}.") from error
-
-
-def _estimate_tokens(prompt: Prompt) -> int:
-    results = sum(estimate_tokens(text) + _RESULT_OVERHEAD_TOKENS for _, text in prompt.results)
-    return estimate_tokens(prompt.text) + results + _TURN_OVERHEAD_TOKENS
-
-
-def _masked_prompt(prompt: Prompt, warning: str | None) -> Prompt:
-    """The prompt as it is sent: with any warning added, and with no secret in it."""
-    text = brief.join(prompt.text, warning or "")
-    results = tuple((call, mask(result)) for call, result in prompt.results)
-    return Prompt(mask(text), results)
 
 
 def _without_id(call: ToolCall) -> ToolCall:

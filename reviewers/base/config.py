@@ -25,8 +25,8 @@ class Size:
 class Limits:
     """How much work one agent, and one whole review, may do."""
 
-    rounds: int = 8
-    seconds: float = 300
+    rounds: int = 8  # of lookups
+    seconds: float = 900
     repeat_warn: int = 2  # an agent that makes the same tool call this often is warned
     repeat_stop: int = 4  # and at this count it is stopped
     review_tokens: int = 3_000_000

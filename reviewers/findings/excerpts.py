@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reviewers.base.text import shorten
 from reviewers.change.change import Change
-from reviewers.findings.finding import Candidate
+from reviewers.findings.finding import WHOLE_FILE, Candidate
 from reviewers.git.diff import FileDiff, Hunk, Row, Side
 
 _PATH_AND_LINE = re.compile(r"([\w./@+-]{1,200}\.\w+):(\d{1,7})")
@@ -17,6 +17,7 @@ _MAX_CITATIONS = 3  # in one finding's body
 _ROWS_AROUND_A_DEFECT = 14
 _ROWS_AROUND_A_REMARK = 3
 _ROWS_AROUND_A_CITATION = 6
+_CHANGED_ROWS_OF_A_WHOLE_FILE = 200
 
 
 class _CitedLines(NamedTuple):
@@ -90,7 +91,17 @@ def _indexes_to_show(rows: list[Row], cited: list[_CitedLines]) -> set[int]:
             start = max(0, first - lines.margin)
             stop = min(len(rows), last + lines.margin + 1)
             shown.update(range(start, stop))
+    if any(lines.start == WHOLE_FILE for lines in cited):
+        shown.update(_indexes_around_changes(rows))
     return shown
+
+
+def _indexes_around_changes(rows: list[Row]) -> Iterator[int]:
+    changed = (index for index, row in enumerate(rows) if row.kind != " ")
+    for index in islice(changed, _CHANGED_ROWS_OF_A_WHOLE_FILE):
+        yield from range(
+            max(0, index - _ROWS_AROUND_A_REMARK), min(len(rows), index + _ROWS_AROUND_A_REMARK + 1)
+        )
 
 
 def _group_into_hunks(rows: list[Row], indexes: set[int]) -> tuple[Hunk, ...]:

@@ -15,6 +15,7 @@ FindingState = Literal["open", "fixed", "dismissed", "withdrawn", "inherited"]
 # The closings that a later review undoes: the code comes back, or a verifier confirms the defect after all.
 UndoableClosing = Literal["code_removed", "ruled_noise"]
 
+WHOLE_FILE = 0  # the line of a finding whose quote was not found
 _SHORT_ID_LENGTH = 6
 
 
@@ -42,6 +43,15 @@ class Candidate:
     @property
     def is_defect(self) -> bool:
         return self.severity != "low"
+
+    @property
+    def is_on_whole_file(self) -> bool:
+        return self.line == WHOLE_FILE
+
+    @property
+    def place(self) -> str:
+        """Its path and first line, as in "a.py:3"."""
+        return self.path if self.is_on_whole_file else f"{self.path}:{self.start_line}"
 
     @property
     def from_model(self) -> bool:

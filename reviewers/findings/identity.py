@@ -89,6 +89,8 @@ def repeats_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: 
         # A check reports a problem on its first line in the file, and that may now be another.
         same_lines = candidate.overlaps(known) or known.line in repeated_lines(candidate)
         return candidate.title == known.title and (same_lines or known.state == "open")
+    if candidate.is_on_whole_file or known.is_on_whole_file:
+        return candidate.title == known.title  # there are no lines to go by
     if not candidate.overlaps(known):
         return False
 
@@ -150,6 +152,8 @@ def _is_alike(first: str, second: str) -> bool:
 
     Models quote one defect as a line today and as a block tomorrow.
     """
+    if not first or not second:
+        return False
     pairs = [
         (first, second),
         *product([first], _distinctive_lines(second)),

@@ -27,6 +27,8 @@ class _StartLine(NamedTuple):
 
 def relocate(finding: AnyCandidate, change: Change) -> AnyCandidate | None:
     """Move a finding to where its code is now, in its own file or another. None if the code is gone."""
+    if finding.is_on_whole_file:
+        return _follow_file(finding, change)
     return _relocate_within(dict.fromkeys([finding.path, *change.by_path]), finding, change)
 
 
@@ -34,6 +36,13 @@ def relocate_elsewhere(finding: AnyCandidate, change: Change) -> AnyCandidate | 
     """Move a finding to another changed file that has gained its code, if there is one."""
     others = (file.path for file in change.files if finding.path not in (file.path, file.old_path))
     return _relocate_within(others, finding, change)
+
+
+def _follow_file(finding: AnyCandidate, change: Change) -> AnyCandidate | None:
+    if finding.path in change.head or finding.path in change.by_path:
+        return finding
+    renamed = (replace(finding, path=file.path) for file in change.files if file.old_path == finding.path)
+    return next(renamed, None)
 
 
 def _relocate_within(paths: Iterable[str], finding: AnyCandidate, change: Change) -> AnyCandidate | None:

@@ -26,7 +26,7 @@ from reviewers.guard.situation import Action
 from reviewers.subagents.dispatch import DispatchTool, LeadState, SubagentSetup, explorer_setup
 from reviewers.subagents.run import run_agent
 
-FIX_TOKENS = 400_000
+FIX_TOKENS = 600_000
 FIX_REQUEST = "Fix the listed defects."  # what the command itself asks for
 MAX_DEFECTS = 20
 MAX_DIFF_CHARACTERS = 30_000
@@ -62,7 +62,7 @@ class Proposal:
 @dataclass(kw_only=True)
 class FixLeadState(LeadState):
     overlay: Overlay  # shared with its workers
-    diff_shown_in_round: int = field(default=0, init=False)
+    diff_shown_after_call: int = field(default=0, init=False)
 
     def has_file(self, path: str) -> bool:
         return super().has_file(path) or path in self.overlay.files
@@ -85,7 +85,7 @@ class DispatchWorkers(DispatchTool[FixLeadState]):
         reports = await super().serve(state)
         if not any(task.write_scope for task in self.tasks):
             return reports
-        state.diff_shown_in_round = state.budget.rounds_used
+        state.diff_shown_after_call = state.budget.calls_made
         diff = shorten(await to_thread(state.overlay.masked_diff), MAX_DIFF_CHARACTERS)
         return brief.join(reports, brief.section("diff_so_far", diff or "No file changed."))
 
@@ -101,7 +101,7 @@ class SubmitFix(FinalTool[FixLeadState]):
     async def serve(self, state: FixLeadState) -> str:
         if not state.overlay.changed:
             raise ToolError("No file has changed. Dispatch a worker, or give up.")
-        if state.diff_shown_in_round == state.budget.rounds_used:
+        if state.diff_shown_after_call == state.budget.calls_made:
             raise ToolError("Read the workers' diff first, then submit.")
         if len(await to_thread(state.overlay.masked_diff)) > MAX_DIFF_CHARACTERS:
             raise ToolError("The diff is too long for you to have read it whole. Give up.")

@@ -25,7 +25,7 @@ from reviewers.guard.situation import Action, GuardEnvironment, Situation
 log = logging.getLogger(__name__)
 
 SHUTDOWN = threading.Event()  # once the process sets it, no action gets through
-_MODEL_TOKENS = 30_000
+_MODEL_TOKENS = 60_000  # enough to try again after a reply that was cut off
 _ENTRY_CHARACTERS = 1500
 
 
@@ -106,7 +106,7 @@ class Guard:
         """Combine a model's opinion with that of the rules. On each point, the stricter one holds."""
         if not budget:
             raise AgentStopped("there is no budget for a model's opinion")
-        with budget.lend(min(_MODEL_TOKENS, budget.tokens_left), rounds=1) as share:
+        with budget.lend(min(_MODEL_TOKENS, budget.tokens_left), rounds=0) as share:
             agent = Agent("guard", GUARD, self.context.models.capable, AgentState(self.context, share))
             opinion = await agent.run(_write_brief(situation))
         risk = max(by_rules.risk, opinion.risk, key=RISK_LEVELS.index)

@@ -25,7 +25,7 @@ LENSES = {
     "performance": "work that grows with the input, repeated I/O, blocking, and leaked resources",
     "tests and contracts": "callers, public interfaces, stored formats, docs, and what the tests prove",
 }
-_PLANNER_ROUNDS = 2  # the second only to read what explorers found
+_PLANNER_ROUNDS = 1  # to dispatch explorers
 _MAX_QUESTIONS = 8
 
 
@@ -52,8 +52,7 @@ async def review_deeply(
         model = context.models.capable
     else:
         model = context.models.fast
-    limits = context.config.limits
-    slots = asyncio.Semaphore(limits.subagents)
+    slots = asyncio.Semaphore(context.config.limits.subagents)
     finishes: dict[str, FinishReview] = {}
     failures: list[str] = []
 
@@ -62,7 +61,7 @@ async def review_deeply(
         focus = brief.section("rules", f"Review for {lens} alone: {LENSES[lens]}. Others cover the rest.")
         text = brief.join(assignment.brief, focus)
         async with slots:
-            budget = Budget(assignment.tokens // len(LENSES), limits.rounds, limits.seconds)
+            budget = assignment.new_budget(context.config, reviewers=len(LENSES))
             state = assignment.new_state(context, budget, findings=[])
             try:
                 finishes[lens] = await run_agent(name, REVIEWER, model, state, text)
@@ -86,7 +85,7 @@ async def review_deeply(
 async def _with_plan(context: AgentContext, assignment: Assignment) -> Assignment:
     """Add a planner's questions to the assignment's brief, and take their cost from its tokens."""
     name = f"{assignment.unit.name}: plan"
-    budget = Budget(assignment.tokens // 3, _PLANNER_ROUNDS, context.config.limits.seconds)
+    budget = Budget(assignment.tokens // 4, _PLANNER_ROUNDS, context.config.limits.seconds)
     state = LeadState(context, budget, allowed_files=set(assignment.shown_for), guard=guard_for(context))
     try:
         plan = await run_agent(name, PLANNER, context.models.capable, state, assignment.brief)

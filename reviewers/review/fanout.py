@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from reviewers.agent import brief
-from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
 from reviewers.agent.events import PhaseStarted, UnitEnded, UnitStarted
 from reviewers.agent.loop import AgentStopped
@@ -21,7 +20,7 @@ from reviewers.review.deep import LENSES, review_deeply
 from reviewers.review.preflight import Shares
 from reviewers.review.reviewer import FAST_REVIEWER, REVIEWER, Assignment, FinishReview
 from reviewers.review.tiers import Tier
-from reviewers.review.units import Unit
+from reviewers.review.units import Unit, room_for_code
 from reviewers.subagents.run import run_agent
 
 log = logging.getLogger(__name__)
@@ -130,8 +129,7 @@ def _prepare_unit(
     """Gather the evidence for a unit, and write its reviewers' assignment. Blocks."""
     change = context.change
     chunks = list(unit.chunks.values())
-    context_tokens = min(context.models.fast.context_tokens, context.models.capable.context_tokens)
-    evidence_tokens = min(unit.evidence_tokens, context_tokens // 5)
+    evidence_tokens = min(unit.evidence_tokens, room_for_code(context.models) // 4)
     evidence = gather_evidence(context.graph, tuple(analysis.plan), chunks, evidence_tokens)
     text = brief.join(
         brief.description(change),
@@ -158,8 +156,7 @@ async def _run_reviewers(
         return await review_deeply(context, assignment, findings)
 
     models = context.models
-    limits = context.config.limits
-    budget = Budget(assignment.tokens, 1 if depth == "quick" else limits.rounds, limits.seconds)
+    budget = assignment.new_budget(context.config)
     state = assignment.new_state(context, budget, findings)
     name = assignment.unit.name
     text = assignment.brief

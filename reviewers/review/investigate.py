@@ -17,8 +17,8 @@ from reviewers.subagents.state import SubagentState
 INVESTIGATOR: Role[SubagentState, GiveVerdicts] = Role(
     "investigator", READ_TOOLS, final_tools=(GiveVerdicts,)
 )
-_MIN_TOKENS_EACH = 15_000
-_MAX_TOKENS_EACH = 80_000
+_MIN_TOKENS_EACH = 30_000
+_MAX_TOKENS_EACH = 120_000
 
 
 async def investigate(

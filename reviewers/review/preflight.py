@@ -1,21 +1,24 @@
 """Measuring the work, pricing it and fixing its ceiling, before any of it is done."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
 
+from reviewers.agent.budget import FIRST_OUTPUT_CAP, RAISED_OUTPUT_CAP, with_margin
 from reviewers.base.config import Config, Size
 from reviewers.base.digest import digest
 from reviewers.change.change import Change
 from reviewers.llm.model import Models
 from reviewers.review.deep import LENSES
+from reviewers.review.forecast import Spend, UsageSample, baseline_for, forecast
 from reviewers.review.report import Estimate, History
-from reviewers.review.units import FIXED_PROMPT_TOKENS, Unit, WorkPlan, setup_digest
+from reviewers.review.reviewer import REPORTING_REPLIES
+from reviewers.review.units import Unit, WorkPlan, setup_digest
 
-_OUTPUT_TOKENS = 500  # what a reviewer typically writes for a unit
-# The typical cost of a unit, in first requests: later rounds resend it, and the verifier rereads parts.
-_TYPICAL_REQUESTS = {"quick": 1.0, "standard": 1.5, "deep": 7.0}
-_SHARE_FACTORS = {"quick": 1, "standard": 1, "deep": 6}
+# What a share allows for in each reply, beyond the first request.
+_REASONING_TOKENS = 10_000
+_LOOKED_UP_TOKENS = 4000
+_LOOKUP_REPLIES = 3
 _LIMIT_NAMES = {"files": "files", "lines": "changed lines", "bytes": "bytes", "commits": "commits"}
 
 
@@ -31,11 +34,6 @@ class Shares:
         return sum(self.units.values()) + self.verifier
 
 
-class _TypicalSpend(NamedTuple):
-    tokens: int
-    cost: float | None  # None where a model's price is unknown
-
-
 def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     """Give each unit and the verifier what it may need, scaled down to fit the limit for a review."""
     unverified = sum(len(result.candidates) for result in work.reused.values())
@@ -45,31 +43,51 @@ def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     if not work.units and not unverified:
         return Shares({}, 0)
 
-    factor = _SHARE_FACTORS[config.depth]
-    wanted = {unit.name: factor * (30_000 + 4 * (unit.tokens + unit.evidence_tokens)) for unit in work.units}
-    verifier_wanted = factor * (16_000 + sum(3000 + unit.tokens for unit in work.units) + 1000 * unverified)
-    scale = min(1, config.limits.review_tokens / (sum(wanted.values()) + verifier_wanted))
+    factor = len(LENSES) if config.depth == "deep" else 1
+    wanted = {unit.name: factor * _reviewer_tokens(unit, config) for unit in work.units}
+    verifier_reads = factor * (16_000 + sum(3000 + unit.tokens for unit in work.units) + 1000 * unverified)
+    verifier_wanted = verifier_reads + factor * (FIRST_OUTPUT_CAP + RAISED_OUTPUT_CAP)
 
-    verifier = int(verifier_wanted * scale)
-    left = config.limits.review_tokens - verifier
+    limit = config.limits.review_tokens
+    in_proportion = limit * verifier_wanted // (sum(wanted.values()) + verifier_wanted)
+    # Reviewers seldom use all that they want, so the verifier is not scaled down as far as they are.
+    verifier = min(verifier_wanted, max(in_proportion, limit // 5))
+    left = limit - verifier
+    scale = min(1, left / max(1, sum(wanted.values())))
     shares = {}
     for unit in work.units:
         # Under a tight ceiling, some units reviewed is better than all of them starved.
-        least_useful = factor * (_first_request_tokens(unit) + 3000)
+        least_useful = factor * (with_margin(unit.request_tokens) + 3000)
         share = max(int(wanted[unit.name] * scale), least_useful)
         shares[unit.name] = min(left, share)
         left -= shares[unit.name]
     return Shares(shares, verifier)
 
 
-def estimate_work(work: WorkPlan, config: Config, models: Models | None, history: History) -> Estimate:
+def _reviewer_tokens(unit: Unit, config: Config) -> int:
+    """Enough for a model that reasons at length, makes one call a reply, and is sent it all each time."""
+    replies = REPORTING_REPLIES
+    tokens_a_reply = with_margin(unit.request_tokens) + _REASONING_TOKENS
+    if config.depth != "quick":
+        replies += _LOOKUP_REPLIES
+        tokens_a_reply += _LOOKED_UP_TOKENS
+    return replies * tokens_a_reply + FIRST_OUTPUT_CAP
+
+
+def estimate_work(
+    work: WorkPlan,
+    config: Config,
+    models: Models | None,
+    history: History,
+    samples: Sequence[UsageSample] = (),
+) -> Estimate:
     """Measure and price the remaining work, and hold its size against the gate."""
     size = _remaining_size(work, history)
     ceiling = 0
-    spend = _TypicalSpend(tokens=0, cost=0.0)
+    spend = Spend(tokens=0, cost=0.0)
     if models:
         ceiling = divide_ceiling(work, config, history).ceiling
-        spend = _typical_spend(work, config, models, ceiling)
+        spend = forecast(baseline_for(work, config, models), samples).capped_at(ceiling)
     return Estimate(
         size=size,
         exceeded=_exceeded_limits(size, _gate_at_depth(config)),
@@ -121,25 +139,3 @@ def _confirmation_token(change: Change, config: Config, models: Models | None) -
     identity = (change.subject, change.base.revision, change.head.revision, sorted(change.paths))
     token = digest(identity, config.limits.review_tokens, config.instructions, setup_digest(config, models))
     return f"{token[:6]}-{token[6:12]}"
-
-
-def _typical_spend(work: WorkPlan, config: Config, models: Models, ceiling: int) -> _TypicalSpend:
-    """What units of these sizes usually take, up to the ceiling."""
-    requests = _TYPICAL_REQUESTS[config.depth]
-    tokens = 0
-    prices = []
-    for unit in work.units:
-        model = models.capable if unit.tier.name == "hard" and config.depth != "quick" else models.fast
-        sent = int(requests * (_first_request_tokens(unit) - unit.evidence_tokens // 3))
-        written = int(requests * _OUTPUT_TOKENS)
-        tokens += sent + written
-        prices.append(model.price(sent, written))
-
-    cost = None if None in prices else sum(price for price in prices if price)
-    if cost and tokens > ceiling:
-        cost = cost * ceiling / tokens
-    return _TypicalSpend(min(tokens, ceiling), cost)
-
-
-def _first_request_tokens(unit: Unit) -> int:
-    return FIXED_PROMPT_TOKENS + unit.tokens + unit.evidence_tokens

@@ -12,6 +12,7 @@ from typing import Protocol
 from reviewers.agent.events import Event, PhaseStarted, TokensSpent, UnitEnded
 from reviewers.findings.finding import Finding
 from reviewers.llm.model import Usage
+from reviewers.review.forecast import UsageSample
 from reviewers.review.report import Report
 
 logger = logging.getLogger(__name__)
@@ -38,12 +39,16 @@ class Run:
     outcome: str = "running"  # then a report's status, "answered", "done", "cancelled" or "failed"
     usage: Usage = Usage()
     report: Report | None = None
+    usage_sample: UsageSample | None = None  # of a complete review, for later estimates
 
 
 class RunLog(Protocol):
     """Where runs are stored. Each event comes with the time at which it happened."""
 
     async def save(self, run: Run, new_events: Sequence[tuple[float, Event]]) -> None: ...
+
+    async def usage_samples(self, key: str) -> Sequence[UsageSample]:
+        """The samples of the latest runs with this key."""
 
     async def update_finding_state(self, repository_id: int, pull: int, finding: Finding) -> None:
         """Note a finding's new state between two reviews."""
@@ -56,7 +61,7 @@ class Recorder:
         self.run = run
         self.units = 0
         self.units_done = 0
-        self._log = log
+        self.log = log
         self._unsaved: list[tuple[float, Event]] = []
         self._ended = asyncio.Event()
 
@@ -68,6 +73,9 @@ class Recorder:
             self.units += event.units
         elif isinstance(event, UnitEnded):
             self.units_done = min(self.units, self.units_done + 1)
+
+    def note_sample(self, sample: UsageSample | None) -> None:
+        self.run = replace(self.run, usage_sample=sample)
 
     def finish(self, outcome: str, report: Report | None = None) -> None:
         self.run = replace(self.run, outcome=outcome, report=report, finished_at=time.time())
@@ -98,7 +106,7 @@ class Recorder:
         events = self._unsaved
         self._unsaved = []
         try:
-            await self._log.save(self.run, events)
+            await self.log.save(self.run, events)
         except Exception:  # a moment's outage must not cost the rest of the record, nor the review
             if is_last:
                 raise

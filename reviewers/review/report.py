@@ -56,6 +56,7 @@ class Report:
     usage: Usage = Usage()
     # The files where something was skipped, dropped or inherited because the base's tip has it too.
     paths_left_to_base: list[str] = field(default_factory=list)
+    unverified_because: str | None = None  # why findings that were due a verdict got none
 
     @property
     def findings(self) -> list[Finding]:

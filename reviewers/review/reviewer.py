@@ -4,9 +4,10 @@ import re
 from asyncio import to_thread
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
@@ -14,10 +15,11 @@ from reviewers.agent.events import FindingReported
 from reviewers.agent.roles import READ_TOOLS, Role
 from reviewers.agent.tools.paths import resolve_path
 from reviewers.agent.tools.tool import ANY_CASE, FinalTool, OneLine, Prose, Tool, ToolError
+from reviewers.base.config import Config
 from reviewers.base.secrets import mask
-from reviewers.base.text import shorten
+from reviewers.base.text import printable, shorten
 from reviewers.findings.anchor import Anchor, find_quote, pin
-from reviewers.findings.finding import Candidate, Severity
+from reviewers.findings.finding import WHOLE_FILE, Candidate, Severity
 from reviewers.findings.identity import are_twins
 from reviewers.findings.suggestions import with_suggestion
 from reviewers.git.diff import FileDiff
@@ -25,8 +27,10 @@ from reviewers.guard.guard import guard_for
 from reviewers.review.units import Unit
 from reviewers.subagents.state import SubagentState
 
+REPORTING_REPLIES = 10  # what a reviewer keeps tokens for, since some models report one finding a reply
 _MAX_SUGGESTION_CHARACTERS = 6000
 _REMARK = re.compile(r"`?(?P<path>.+?):(?P<line>\d{1,7})(?:-\d+)?`?[:\s—-]+(?P<title>.+)")
+_ONLY_STRINGS = BeforeValidator(lambda items: [item for item in items or () if isinstance(item, str)])
 
 
 @dataclass(kw_only=True)
@@ -35,7 +39,7 @@ class ReviewerState(SubagentState):
     citable_rules: frozenset[str]  # the sources of the rules and skills that a finding may cite
     shown_for: Mapping[str, str]
     findings: list[Candidate]
-    _announced: int = field(default=0, init=False)  # how many of the findings have had their event
+    _announced: set[Candidate] = field(default_factory=set, init=False)  # those that have had their event
 
     @property
     def own_paths(self) -> Collection[str]:
@@ -45,13 +49,33 @@ class ReviewerState(SubagentState):
         """Add a candidate. Returns False if it has been recorded already, at that severity or a higher."""
         if any(are_twins(candidate, other) and not candidate.is_worse_than(other) for other in self.findings):
             return False
+        if not candidate.is_on_whole_file:  # it may be one that was misquoted before
+            unpinned = [
+                other for other in self._titled(candidate.path, candidate.title) if other.is_on_whole_file
+            ]
+            self._remove(unpinned)
         self.findings.append(candidate)
         return True
 
+    def withdraw(self, path: str, title: str, line: int | None) -> bool:
+        """Remove the candidate with this title nearest to the line. Returns False if there is none."""
+        titled = self._titled(path, title)
+        nearest_first = sorted(titled, key=lambda finding: abs(finding.start_line - (line or WHOLE_FILE)))
+        self._remove(nearest_first[:1])
+        return bool(titled)
+
+    def _titled(self, path: str, title: str) -> list[Candidate]:
+        return [finding for finding in self.findings if (finding.path, finding.title) == (path, title)]
+
+    def _remove(self, findings: list[Candidate]) -> None:
+        for finding in findings:
+            self.findings.remove(finding)
+
     def after_round(self, agent: str) -> None:
-        for finding in self.findings[self._announced :]:
-            self.context.emit(FindingReported(agent, finding))
-        self._announced = len(self.findings)
+        for finding in self.findings:
+            if finding not in self._announced:
+                self.context.emit(FindingReported(agent, finding))
+                self._announced.add(finding)
 
 
 @dataclass(frozen=True)
@@ -64,6 +88,15 @@ class Assignment:
         str, str
     ]  # each file that the evidence or the impact plan names, and for which own one
     tokens: int  # for all of its agents together
+
+    def new_budget(self, config: Config, reviewers: int = 1) -> Budget:
+        """The budget for one of so many reviewers."""
+        tokens = self.tokens // reviewers
+        rounds = 0 if config.depth == "quick" else config.limits.rounds
+        # Under a tight ceiling, it keeps tokens for fewer replies, so that it can still look things up.
+        affordable_replies = tokens // (2 * self.unit.request_tokens)
+        replies_kept = max(2, min(REPORTING_REPLIES, affordable_replies))
+        return Budget(tokens, rounds, config.limits.seconds, replies_kept=replies_kept)
 
     def new_state(self, context: AgentContext, budget: Budget, findings: list[Candidate]) -> ReviewerState:
         """The state for one reviewer. It adds to `findings` as it goes, so they outlive its failure."""
@@ -101,21 +134,57 @@ class ReportFinding(Tool[ReviewerState]):
     rule: str | None = None
 
     def run(self, state: ReviewerState) -> str:
-        path = resolve_path(state, self.path)
-        anchor = find_quote(state.change, path, self.quote, self.line, state.chunks)
-        if not anchor:
-            raise ToolError("Rejected: that quote is not in that file. Copy consecutive lines exactly.")
         finding = replace(
-            _candidate_at(state, path, anchor, self.severity, self.title, self.body),
+            self._locate(state),
             category=shorten(self.category, 30),
             rule=self.rule if self.rule in state.citable_rules else None,
         )
-        if self.suggestion and len(self.suggestion) <= _MAX_SUGGESTION_CHARACTERS:
-            finding = with_suggestion(finding, state.change, self.quote, mask(self.suggestion), anchor.whole)
         if not state.record(finding):
             return "Already recorded."
         state.accepted += 1
-        return "Recorded."
+        if not finding.is_on_whole_file:
+            return "Recorded."
+        state.could_improve = True
+        return (
+            f"That quote is not in that file, so it is recorded on {printable(finding.path)} as a whole. "
+            "Report it again with the same title and a line copied exactly, or withdraw it if it is wrong."
+        )
+
+    def _locate(self, state: ReviewerState) -> Candidate:
+        """The candidate at its quote, or else on its file. A file that does not exist may be a slip too."""
+        named = resolve_path(state, self.path)
+        paths = [named] if state.has_file(named) else sorted(state.own_paths)
+        for path in paths:
+            if anchor := find_quote(state.change, path, self.quote, self.line, state.chunks):
+                return self._pinned(state, path, anchor)
+
+        path = get_close_matches(named, paths, n=1, cutoff=0)[0]
+        body = self.body
+        if self.line and 1 <= self.line <= len(state.change.lines(path)):
+            body = f"{body} Reported near {printable(path)}:{self.line}.".lstrip()
+        return _candidate_on(state, path, self.severity, self.title, body)
+
+    def _pinned(self, state: ReviewerState, path: str, anchor: Anchor) -> Candidate:
+        finding = pin(_candidate_on(state, path, self.severity, self.title, self.body), state.change, anchor)
+        if not self.suggestion or len(self.suggestion) > _MAX_SUGGESTION_CHARACTERS:
+            return finding
+        return with_suggestion(finding, state.change, self.quote, mask(self.suggestion), anchor.whole)
+
+
+class WithdrawFinding(Tool[ReviewerState]):
+    """Take back one of your findings."""
+
+    tool_name = "withdraw_finding"
+    delivers_work = True
+
+    path: str
+    title: OneLine
+    line: int | None = None
+
+    def run(self, state: ReviewerState) -> str:
+        was_recorded = state.withdraw(resolve_path(state, self.path), self.title, self.line)
+        state.accepted += 1  # it may be one that was rejected, and so never recorded
+        return "Withdrawn." if was_recorded else "That file now has no finding with that title."
 
 
 class FinishReview(FinalTool[ReviewerState]):
@@ -124,12 +193,13 @@ class FinishReview(FinalTool[ReviewerState]):
     tool_name = "finish"
 
     summary: OneLine = ""
-    remarks: list[OneLine] | None = None  # a line each: output tokens are where a review's time goes
+    # A line each: output tokens are where a review's time goes.
+    remarks: Annotated[list[OneLine], _ONLY_STRINGS] = Field(default_factory=list)
     fixed: list[str] | None = None
 
     async def serve(self, state: ReviewerState) -> str:
-        remarks = await to_thread(lambda: [_parse_remark(state, text) for text in self.remarks or ()])
-        for remark in remarks:
+        remarks = await to_thread(lambda: [_parse_remark(state, text) for text in self.remarks])
+        for remark in filter(None, remarks):
             state.record(remark)
         if isinstance(state.conclusion, HandUp):  # one reply held both calls, and handing up wins
             return "Received."
@@ -145,7 +215,7 @@ class HandUp(FinalTool[ReviewerState]):
 
 
 REVIEWER: Role[ReviewerState, FinishReview] = Role(
-    "reviewer", (*READ_TOOLS, ReportFinding), final_tools=(FinishReview,)
+    "reviewer", (*READ_TOOLS, ReportFinding, WithdrawFinding), final_tools=(FinishReview,)
 )
 # For the fast model, which may pass its unit to the capable one.
 FAST_REVIEWER: Role[ReviewerState, FinishReview | HandUp] = Role(
@@ -153,24 +223,25 @@ FAST_REVIEWER: Role[ReviewerState, FinishReview | HandUp] = Role(
 )
 
 
-def _parse_remark(state: ReviewerState, text: str) -> Candidate:
-    """Turn "path:line remark" into a finding of low severity, or refuse the call."""
-    if match := _REMARK.fullmatch(text):
+def _parse_remark(state: ReviewerState, text: str) -> Candidate | None:
+    """Turn "path:line remark" into a finding of low severity. A malformed one is left out."""
+    match = _REMARK.fullmatch(text)
+    if not match:
+        return None
+    try:
         path = resolve_path(state, match["path"])
-        line = int(match["line"])
-        if 1 <= line <= len(state.change.lines(path)):
-            anchor = Anchor("RIGHT", line, line, whole=True)
-            finding = _candidate_at(state, path, anchor, "low", match["title"], body="")
-            return replace(finding, category="maintainability")
-    raise ToolError(f'Each remark is "path:line remark", on a line of the new code. Not: {shorten(text, 60)}')
+    except ToolError:
+        return None
+    line = int(match["line"])
+    if not 1 <= line <= len(state.change.lines(path)):
+        return None
+    remark = replace(_candidate_on(state, path, "low", match["title"], body=""), category="maintainability")
+    return pin(remark, state.change, Anchor("RIGHT", line, line, whole=True))
 
 
-def _candidate_at(
-    state: ReviewerState, path: str, anchor: Anchor, severity: Severity, title: str, body: str
-) -> Candidate:
-    """A candidate pinned to the anchor. One outside the reviewer's files is put down to one of them."""
+def _candidate_on(state: ReviewerState, path: str, severity: Severity, title: str, body: str) -> Candidate:
+    """A candidate on a whole file. One outside the reviewer's files is put down to one of them."""
     cause = "" if path in state.own_paths else state.shown_for.get(path, state.chunks[0].path)
-    finding = Candidate(
-        path, anchor.side, anchor.start, anchor.end, severity, title, body, origin="model", cause=cause
+    return Candidate(
+        path, "RIGHT", WHOLE_FILE, WHOLE_FILE, severity, title, body, origin="model", cause=cause
     )
-    return pin(finding, state.change, anchor)

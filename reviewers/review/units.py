@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
 
+from reviewers.agent.budget import MIN_OUTPUT_TOKENS, estimate_that_fits
 from reviewers.agent.roles import prompts_digest
 from reviewers.base.config import Config, Depth
 from reviewers.base.digest import digest
@@ -17,7 +18,7 @@ from reviewers.review.chunks import chunk_tokens, split_into_chunks
 from reviewers.review.tiers import Tier, choose_tier
 
 DEPTHS: tuple[Depth, ...] = get_args(Depth)  # the shallowest first
-FIXED_PROMPT_TOKENS = 1500
+FIXED_PROMPT_TOKENS = 1600
 _MIN_CHUNK_TOKENS = 100
 _MAX_CHUNK_TOKENS = 12_000  # reviews get worse on more, long before contexts fill
 _SHARED_UNIT_TOKENS = 6000
@@ -46,6 +47,11 @@ class Unit:
     def evidence_tokens(self) -> int:
         """How much related code the reviewer may be shown beside the diff."""
         return min(1200 + self.tokens * 3 // 2, 4500)
+
+    @property
+    def request_tokens(self) -> int:
+        """The size of its reviewer's first request, if all the evidence is used."""
+        return FIXED_PROMPT_TOKENS + self.tokens + self.evidence_tokens
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ def plan_work(
 
     With `whole_change`, a file outside the scope joins it if all its chunks are cached.
     """
-    room = _room_for_code(models)
+    room = room_for_code(models)
     chunk_limit = max(_MIN_CHUNK_TOKENS, min(_MAX_CHUNK_TOKENS, room // 2))
     files = [file for file in change.files if file.in_scope or whole_change]
     by_content = _chunks_by_content(files, chunk_limit, config)
@@ -108,12 +114,12 @@ def setup_digest(config: Config, models: Models | None) -> str:
     return digest(names, config.depth, config.language, config.skills, prompts_digest())
 
 
-def _room_for_code(models: Models | None) -> int:
-    """The tokens of diff that fit the smaller model's context."""
+def room_for_code(models: Models | None) -> int:
+    """The tokens of code that fit the smaller model's context, beside the prompt and a short reply."""
     context = _UNLIMITED_CONTEXT_TOKENS
     if models:
         context = min(models.capable.context_tokens, models.fast.context_tokens)
-    return context * 4 // 5 - FIXED_PROMPT_TOKENS
+    return estimate_that_fits(context - MIN_OUTPUT_TOKENS) - FIXED_PROMPT_TOKENS
 
 
 def _chunks_by_content(files: list[FileDiff], chunk_limit: int, config: Config) -> dict[str, FileDiff]:

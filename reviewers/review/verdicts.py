@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from pydantic import BaseModel
-
 from reviewers.agent.state import AgentState
+from reviewers.agent.tools.arguments import Arguments
 from reviewers.agent.tools.tool import ANY_CASE, FinalTool, OneLine
 from reviewers.findings.finding import Candidate, Dropped, Ruling
 
 
-class CandidateVerdict(BaseModel):
+class CandidateVerdict(Arguments):
     id: int  # the candidate's number in the brief, from 1
     verdict: Annotated[Literal["critical", "high", "medium", "low", "noise"], ANY_CASE]
     reason: OneLine = ""

@@ -19,7 +19,6 @@ from reviewers.review.investigate import investigate
 from reviewers.review.verdicts import CandidateVerdict, GiveVerdicts
 
 VERIFIER: Role[AgentState, GiveVerdicts] = Role("verifier", tools=(), final_tools=(GiveVerdicts,))
-_VERIFIER_ROUNDS = 2  # the second only repairs a malformed answer
 
 
 async def verify(
@@ -61,7 +60,7 @@ async def _ask_verifier(
     If the candidates do not all fit, it sees the most severe, and the rest stay unverified.
     """
     model = context.models.capable
-    brief_tokens = min(tokens, model.context_tokens) * 2 // 3
+    brief_tokens = min(tokens, model.context_tokens) // 2
     shown = candidates
     while True:
         text = await asyncio.to_thread(brief.for_verifier, context.change, context.config, shown, reported)
@@ -69,10 +68,11 @@ async def _ask_verifier(
             break
         shown = shown[: len(shown) * 2 // 3]
 
-    budget = Budget(tokens, _VERIFIER_ROUNDS, context.config.limits.seconds)
+    budget = Budget(tokens, rounds=0, seconds=context.config.limits.seconds)
     try:
         conclusion = await Agent("verifier", VERIFIER, model, AgentState(context, budget)).run(text)
-    except AgentStopped:
+    except AgentStopped as stop:
+        context.verifier_failure = str(stop)
         return {}
     # To save output, it need not mention a remark that stays a remark.
     implied = {

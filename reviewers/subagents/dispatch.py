@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from reviewers.agent import brief
 from reviewers.agent.events import UnitStarted
 from reviewers.agent.loop import AgentStopped
 from reviewers.agent.roles import READ_TOOLS, Role
 from reviewers.agent.state import AgentState
+from reviewers.agent.tools.arguments import Arguments
 from reviewers.agent.tools.tool import FinalTool, OneLine, Prose, Tool, ToolError
 from reviewers.agent.trust import SourcedText
 from reviewers.llm.model import Model, Models
@@ -61,7 +62,7 @@ def _describe_specialists() -> str:
     return "; ".join(f"{kind}: {', '.join(_specialist_names(kind))}" for kind in ("explore", "worker"))
 
 
-class DispatchTask(BaseModel):
+class DispatchTask(Arguments):
     """What a lead asks of one subagent."""
 
     description: OneLine

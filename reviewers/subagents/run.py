@@ -18,10 +18,10 @@ async def run_agent(
 ) -> ResultT:
     """Run an agent on the brief `text` and return its conclusion. Raises `AgentStopped` if it has none.
 
-    With no skill and no MCP tool, or no second round in which to use one, its requests gain nothing.
+    With no skill and no MCP tool, or no round in which to use one, its requests gain nothing.
     """
     config = state.context.config
-    can_look_up = state.budget.rounds > 1
+    can_look_up = state.budget.rounds > 0
     sections = []
     if config.skills and can_look_up:
         role = role.with_tools(ListSkills, UseSkill)

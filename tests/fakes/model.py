@@ -16,7 +16,7 @@ from tests.fakes.wires.streams import completion_events
 
 PLANTED = re.compile(r"^(\d+)\+(.*BUG (critical|high|medium|low): (.*))$", re.MULTILINE)
 CANDIDATE = re.compile(
-    r"^\[(\d+)\] (.*?):(\d+)(?: \(removed code\))? \((\w+)\) (.*?)(?:: .*)?$", re.MULTILINE
+    r"^\[(\d+)\] (.*?)(?::(\d+))?(?: \(removed code\))? \((\w+)\) (.*?)(?:: .*)?$", re.MULTILINE
 )
 
 
@@ -102,7 +102,7 @@ class Request:
         """Every candidate before the verifier, remarks included."""
         rows = CANDIDATE.findall(self.section("candidates"))
         return [
-            Shown(int(number), path, int(line), "low" if kind == "remark" else kind, title)
+            Shown(int(number), path, int(line or 0), "low" if kind == "remark" else kind, title)
             for number, path, line, kind, title in rows
         ]
 
@@ -135,6 +135,11 @@ def diligent(request):
 def reviewing(script):
     """A script for reviewers alone; every other role behaves."""
     return lambda request: script(request) if "report_finding" in request.tools else diligent(request)
+
+
+def one_call_a_reply(lookups=()):
+    """A diligent reviewer that makes these calls first, and only ever one call in a reply."""
+    return reviewing(lambda request: [[*lookups, *diligent(request)][request.round - 1]])
 
 
 def verifying(*, verdicts=None, duplicates=None, distinct=(), fails=False, others=diligent):

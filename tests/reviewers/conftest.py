@@ -33,10 +33,12 @@ class Engine:
     def model_spec(self, name="capable", **more):
         return ModelSpec("compatible", name, self.model.url, **more)
 
-    async def review(self, scope=None, capable=None, fast=None, confirm=None, **limits):
+    async def review(self, scope=None, capable=None, fast=None, confirm=None, depth=None, **limits):
         capable = capable or self.model_spec()
         with Repository(self.checkout.path) as repository:
-            prepared = prepare(repository, scope or WorkingTree(), Config(limits=Limits(**limits)))
+            prepared = prepare(
+                repository, scope or WorkingTree(), Config(limits=Limits(**limits)), depth=depth
+            )
             async with connect_models(ModelSpecs(capable, fast or capable)) as models:
                 return await review(prepared, models, confirm=confirm, listener=self.events.append)
 

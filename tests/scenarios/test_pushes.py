@@ -175,3 +175,22 @@ def test_a_closer_reading_may_raise_what_a_quick_one_missed_and_is_not_paid_for_
     world.model.script = diligent
     pull.push({"b.py": "b = 1\n"})
     assert newly_reviewed(world) == ["b.py"]
+
+
+def test_a_finding_on_a_whole_file_is_listed_and_blocks_until_a_reviewer_calls_it_fixed(world):
+    world.model.script = reviewing(
+        lambda request: [finding("a.py", "misquoted", title="Off by one"), finish()]
+    )
+    pull = world.open_pull({"a.py": "a = 1\n"}, {RULES: "fail_on: high\n"})
+    assert (pull.threads, pull.check.conclusion) == ([], "failure")
+    assert "Off by one" in status(pull) and "a.py:0" not in status(pull)
+
+    world.model.script = diligent
+    pull.push({"a.py": "a = 1\nb = 2\n"})
+    world.settle()
+    assert pull.check.conclusion == "failure"
+
+    world.model.script = reviewing(lambda request: [finish(fixed=request.fixable)])
+    pull.push({"a.py": "a = 0\nb = 2\n"})
+    world.settle()
+    assert pull.check.conclusion == "success"

@@ -82,7 +82,7 @@ def test_a_confirmation_lifts_only_the_ceiling_of_outsiders(world, repo, spend, 
 
 
 def test_reviews_at_the_same_time_cannot_overdraw(world, repo, spend):
-    spend(repo, "repository", left=25_000)  # two calls' input and the most that they may write
+    spend(repo, "repository", left=45_000)  # two calls' input and the most that they may write
     world.model.script = world.model.hang
 
     pulls = [repo.open_pull({f"{name}.py": f"{name} = 1\n"}) for name in "abcd"]
@@ -93,7 +93,7 @@ def test_reviews_at_the_same_time_cannot_overdraw(world, repo, spend):
     assert sorted(pull.check.conclusion for pull in pulls) == ["action_required"] * 2 + ["success"] * 2
     [(charged,)] = world.server.query("SELECT tokens FROM spend WHERE account = ?", f"repository:{repo.id}")
     [(used,)] = world.server.query("SELECT sum(tokens) FROM runs WHERE repository_id = ?", repo.id)
-    assert charged == CEILINGS["repository"] - 25_000 + used
+    assert charged == CEILINGS["repository"] - 45_000 + used
 
 
 def test_a_call_that_fails_after_the_model_has_read_it_is_charged(world, repo):

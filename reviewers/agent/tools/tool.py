@@ -4,9 +4,10 @@ import asyncio
 from functools import cache
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from reviewers.agent.state import AgentState
+from reviewers.agent.tools.arguments import Arguments
 from reviewers.base.secrets import mask
 from reviewers.base.text import shorten
 from reviewers.llm.model import ToolSpec
@@ -30,11 +31,11 @@ class ToolForbidden(ToolError):
     """A call that is refused for good, so the model is not asked to repair it."""
 
 
-class Tool(BaseModel, Generic[StateT]):
+class Tool(Arguments, Generic[StateT]):
     """One call of a tool, which needs the state `StateT`. Every request pays for a subclass's docstring."""
 
     tool_name: ClassVar[str]  # what the model calls it
-    # A tool that delivers work is offered in the last round too, and a refused call must be repaired.
+    # A tool that delivers work is no lookup: it uses up no round, and a refused call must be repaired.
     delivers_work: ClassVar[bool] = False
     result_stays_whole: ClassVar[bool] = False  # its result is never shortened to fit the round
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.fakes.model import finding, finish, reviewing
+from tests.fakes.model import finding, finish, reviewing, verifying
 
 FLAWED = "a = 1\nb = 2  # BUG high: Wrong number\n"
 AS_JSON = ("review", "--format", "json")
@@ -182,3 +182,26 @@ def test_outside_a_repository_it_says_so(linepin, tmp_path, monkeypatch, environ
     ran = linepin("review")
     assert ran.status == 2
     assert "not a git repository" in ran.err
+
+
+def test_a_failed_verifier_is_named_in_every_format(linepin, checkout, model):
+    checkout.write({"a.py": FLAWED})
+    model.script = verifying(fails=True)
+    text = linepin("review").out
+    assert "Not fully verified: 1 of 1 file reviewed" in text and "Complete" not in text
+    assert "The verifier is down" in text
+    assert "The verifier is down" in linepin(*AS_JSON).json["unverified_because"]
+    [invocation] = linepin("review", "--format", "sarif").json["runs"][0]["invocations"]
+    assert not invocation["executionSuccessful"]
+
+
+def test_a_misquoted_finding_is_shown_on_its_file_and_cached(linepin, checkout, model):
+    checkout.write({"a.py": FLAWED})
+    model.script = reviewing(lambda request: [finding("a.py", "c = 3"), finish()])
+    ran = linepin("review", "--fail-on", "high")
+    assert (ran.status, "a.py [high] A defect" in ran.out) == (1, True)
+
+    model.requests.clear()
+    [result] = linepin("review", "--format", "sarif").json["runs"][0]["results"]
+    assert result["locations"] == [{"physicalLocation": {"artifactLocation": {"uri": "a.py"}}}]
+    assert not model.requests

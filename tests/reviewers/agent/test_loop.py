@@ -8,7 +8,8 @@ from tests.fakes.model import Raw, call, completion, diligent, finding, finish, 
 from tests.reviewers.scripts import FAULTY, by_model, outcomes, reasons, rounds
 
 GOOD = finding("a.py", FAULTY)
-MISQUOTED = finding("a.py", "not in the file")
+REJECTED = finding("a.py", FAULTY, severity="awful")
+OTHER = finding("a.py", "def half(n):", title="Another")
 READ = call("read_file", path="a.py")
 
 
@@ -38,12 +39,11 @@ async def test_no_candidate_means_no_verifying_call(small):
     ("reply", "reason"),
     [
         ("Looks good to me!", "prose"),
-        ('<think>hm</think>{"name": "finish", "arguments": {}}', "prose"),
+        ('<think>hm</think>{"name": "finish", "arguments": {}}', "arrived as text"),
         ("", "prose"),
         ([{"name": "finish", "arguments": '{"summary": '}], "malformed"),
         ([{"name": "report_finding", "arguments": "{path: a.py"}, finish()], "not repaired"),
-        ([finding("a.py", FAULTY, severity="awful"), finish()], "not repaired"),
-        ([MISQUOTED, finish()], "not repaired"),
+        ([REJECTED, finish()], "not repaired"),
         ([GOOD | {"name": "functions.ReportFindings"}, finish()], "not repaired"),
     ],
 )
@@ -57,14 +57,16 @@ async def test_a_fault_is_told_once_and_then_the_unit_is_not_reviewed(small, rep
 @pytest.mark.parametrize(
     ("replies", "status"),
     [
-        ([[MISQUOTED, finish()], [GOOD, finish()]], "complete"),
+        ([[REJECTED, finish()], [GOOD, finish()]], "complete"),
         (["Let me think.", [GOOD, finish()]], "complete"),
         ([[call("grep", pattern="half")], [GOOD, finish()]], "complete"),
-        ([[MISQUOTED, GOOD, finish()]], "incomplete"),
-        ([[MISQUOTED, GOOD], [READ]], "incomplete"),
+        ([[REJECTED, GOOD, finish()]], "incomplete"),
+        ([[REJECTED, GOOD], [READ]], "incomplete"),
+        ([[REJECTED], [OTHER]], "incomplete"),
+        ([[REJECTED], [OTHER], [call("withdraw_finding", path="a.py", title="A defect")]], "complete"),
     ],
 )
-async def test_only_a_repair_makes_up_for_a_rejected_finding(small, replies, status):
+async def test_only_a_repair_or_a_withdrawal_makes_up_for_a_rejected_finding(small, replies, status):
     small.model.script = rounds(*replies)
     report = await small.review()
     assert (report.status, len(by_model(report))) == (status, 1)
@@ -78,29 +80,59 @@ async def test_a_reply_that_fills_the_output_cap_is_not_clean(small, reply):
 
 
 @pytest.mark.parametrize(
-    "script",
+    ("script", "calls", "tokens"),
     [
-        endless_reader,
-        lambda request: [READ],
-        lambda request: completion(request, "and " * (request.body["max_tokens"] - 20), "length"),
-        lambda request: [call("search", pattern=f"{request.round}-{n}") for n in range(40)],
-        lambda request: [call("search", pattern=str(request.round) * 3 * request.body["max_tokens"])],
+        (endless_reader, 10, 25_000),
+        (lambda request: [READ], 4, 10_000),
+        (
+            lambda request: completion(request, "and " * (request.body["max_tokens"] - 20), "length"),
+            2,
+            70_000,
+        ),
+        (lambda request: [finding("a.py", FAULTY, title=f"Defect {request.round}")], 38, 140_000),
+        (lambda request: [call("search", pattern=f"{request.round}-{n}") for n in range(40)], 10, 150_000),
+        (
+            lambda request: [call("search", pattern=str(request.round) * 3 * request.body["max_tokens"])],
+            4,
+            150_000,
+        ),
     ],
 )
-async def test_a_model_that_never_concludes_stays_under_the_ceiling(small, script):
-    small.model.script = script
+async def test_a_model_that_never_concludes_costs_a_bounded_amount(small, script, calls, tokens):
+    small.model.script = reviewing(script)
     report = await small.review()
     assert report.status == "incomplete"
-    assert 0 < report.usage.tokens <= report.estimate.ceiling < 60_000
+    assert sum("finish" in request.tools for request in small.model.requests) <= calls
+    assert 0 < report.usage.tokens <= tokens < report.estimate.ceiling < 330_000
 
 
-async def test_a_subagent_is_told_to_narrow_and_its_last_round_only_reports(small):
+async def test_lookups_are_narrowed_and_then_refused_under_the_same_tools(small):
     small.model.script = endless_reader
-    await small.review()
-    warned = ["budget is spent" in request.text for request in small.model.requests]
-    assert warned == [False] * 5 + [True] * 3
-    assert "read_file" in small.model.requests[-2].tools
-    assert small.model.requests[-1].tools == ["report_finding", "finish"]
+    report = await small.review()
+    requests = small.model.requests
+    assert ["budget is spent" in request.results[-1] for request in requests[1:8]] == [False] * 4 + [True] * 3
+    assert "look nothing up" in requests[8].results[-1]
+    assert requests[9].results[-1].startswith("Not run")
+    assert all(request.body["tools"] == requests[0].body["tools"] for request in requests)
+    assert "no rounds of lookups left" in reasons(report)["a.py"]
+
+
+async def test_reporting_goes_on_after_the_last_round_of_lookups(small):
+    small.model.script = rounds([READ], [GOOD], [OTHER])
+    report = await small.review(rounds=1)
+    assert (report.status, len(by_model(report))) == ("complete", 2)
+
+
+async def test_a_reviewer_whose_share_ends_while_it_reports_has_not_finished(small):
+    def obedient(request):
+        if "conclude" in request.messages[-1]["content"]:
+            return [finish()]
+        return [finding("a.py", FAULTY, title=f"Defect {request.round}")]
+
+    small.model.script = reviewing(obedient)
+    report = await small.review(review_tokens=20_000)
+    assert reasons(report) == {"a.py": "its share of the token ceiling ran out"}
+    assert by_model(report)
 
 
 @pytest.mark.parametrize("copies", [1, 5])

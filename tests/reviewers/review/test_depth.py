@@ -23,10 +23,10 @@ def give_verdict(verdict, **more):
     return call("rule", verdicts=[{"id": 1, "verdict": verdict, **more}])
 
 
-async def test_quick_is_one_round_on_the_fast_model(team):
+async def test_quick_looks_nothing_up_on_the_fast_model(team):
     report = await team.given().review("quick")
     [request] = team.model.requests
-    assert (request.model, request.tools) == ("fast", ["report_finding", "finish"])
+    assert (request.model, request.tools) == ("fast", ["report_finding", "withdraw_finding", "finish"])
     assert [(f.title, f.verified) for f in by_model(report)] == [("Divides by zero", False)]
 
 

@@ -83,7 +83,7 @@ async def test_an_explorer_can_neither_dispatch_nor_write_and_its_failure_reache
         answerer=turns([dispatch(task())], ANSWER), explorer=turns([dispatch(task()), edit()], Raw({}, 400))
     )
     await team.given().ask()
-    assert [refusal.split(".")[0] for refusal in team.refusals] == ["No such tool now"] * 2
+    assert [refusal.split(".")[0] for refusal in team.refusals] == ["No such tool"] * 2
     assert "not finished" in team.model.requests[-1].results[0]
 
 

@@ -39,6 +39,7 @@ class Bot:
 
     name = "scripted"
     context_tokens = 200_000
+    effort = "medium"
 
     def __init__(self, github, connection, store, mirrors):
         self._github = github

@@ -1,0 +1,42 @@
+"""Keeping count of the findings and edits that were rejected, until each is repaired or withdrawn."""
+
+from pydantic_core import from_json
+
+from reviewers.llm.model import ToolCall
+
+_NAMING_ARGUMENTS = ("title", "quote")
+
+
+class Repairs:
+    """The rejected calls that no later one has replaced."""
+
+    def __init__(self) -> None:
+        self._awaited: list[dict[str, str]] = []
+
+    @property
+    def are_awaited(self) -> bool:
+        return bool(self._awaited)
+
+    def note_reply(self, accepted: list[ToolCall], rejected: list[ToolCall]) -> None:
+        """Let each call replace one that an earlier reply had rejected, and await the newly rejected."""
+        for names in map(_names_in, [*accepted, *rejected]):
+            replaced = [earlier for earlier in self._awaited if _may_be_same(earlier, names)]
+            if replaced:
+                self._awaited.remove(max(replaced, key=len))
+        self._awaited += map(_names_in, rejected)
+
+
+def _names_in(call: ToolCall) -> dict[str, str]:
+    """The arguments that tell one piece of work from another, as far as they can be read."""
+    try:
+        arguments = from_json(call.arguments, allow_partial=True)
+    except ValueError:
+        return {}
+    if not isinstance(arguments, dict):
+        return {}
+    return {name: str(arguments[name]).strip() for name in _NAMING_ARGUMENTS if arguments.get(name)}
+
+
+def _may_be_same(first: dict[str, str], second: dict[str, str]) -> bool:
+    shared = first.keys() & second.keys()
+    return not shared or any(first[name] == second[name] for name in shared)
