@@ -4,6 +4,7 @@ No `.env` file is read: in the working directory, the reviewed repository would 
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +28,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.settings.model_urls import base_url
 from reviewers.base.config import DEFAULT_GATE, Config, GuardPolicy, Limits, Size
 from reviewers.base.errors import InputError
 from reviewers.llm.model import Effort, ModelSpec, Provider
@@ -42,6 +44,7 @@ _KEY_VARIABLES = {
     "openrouter": "OPENROUTER_API_KEY",
 }
 _OLLAMA_URL = "http://localhost:11434"
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 _Lowercase = BeforeValidator(lambda text: text.strip().lower())
 _ContextTokens = Annotated[int, Field(ge=4096)]
@@ -167,7 +170,7 @@ class Settings(BaseSettings):
         spec = self._parse_model(text, setting)
         sibling = next((other for other in others if other.provider == spec.provider), None)
         url = self.fallback_model_url
-        if sibling and (not url or _base_url(spec.provider, str(url)) == sibling.url):
+        if sibling and (not url or base_url(spec.provider, str(url)) == sibling.url):
             spec = replace(sibling, name=spec.name)
         spec = _with_access(spec, url, self.fallback_model_key, self.fallback_model_headers)
         key_variables = [f"{setting}_KEY"]
@@ -187,7 +190,7 @@ class Settings(BaseSettings):
         return ModelSpec(
             provider=provider,
             name=name,
-            url=_base_url(provider, _OLLAMA_URL) if provider == "ollama" else None,
+            url=base_url(provider, _OLLAMA_URL) if provider == "ollama" else None,
             region=os.environ.get("AWS_REGION") or None,  # boto3 itself reads only AWS_DEFAULT_REGION
             effort=self.effort,
             max_output_tokens=self.max_output_tokens,
@@ -213,7 +216,7 @@ def _with_access(
 ) -> ModelSpec:
     """Give a model those of a URL, a key and headers that the operator set."""
     if url:
-        spec = replace(spec, url=_base_url(spec.provider, str(url)))
+        spec = replace(spec, url=base_url(spec.provider, str(url)))
     if key:
         spec = replace(spec, key=key.get_secret_value().strip())
     if headers:
@@ -233,19 +236,14 @@ def _check_access(spec: ModelSpec, setting: str, url_variable: str, key_variable
         raise InputError(f"{setting} is {spec.full_name!r}, which needs {url_variable}")
     if spec.provider in _KEY_VARIABLES and not spec.key:
         raise InputError(f"{setting} is {spec.full_name!r}, which needs {' or '.join(key_variables)}")
+    if spec.key and not _fits_a_header(spec.key):
+        raise InputError(f"the key for {setting} holds a character that no key has: copy it again")
+    if not all(_HEADER_NAME.fullmatch(name) and _fits_a_header(value) for name, value in spec.headers):
+        raise InputError(f"a header for {setting} holds a character that HTTP does not allow there")
 
 
-def _base_url(provider: str, pasted: str) -> str:
-    """Reduce a URL to the base that the provider's SDK expects. People paste whichever they were shown."""
-    url = pasted.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
-    if provider == "ollama":
-        return url.removesuffix("/v1").removesuffix("/chat").removesuffix("/api") + "/v1"
-    if provider == "anthropic":
-        return url.removesuffix("/messages").removesuffix("/v1")
-    if provider == "azure" and not url.endswith("/v1"):
-        resource = url.partition("/openai/")[0].removesuffix("/openai")
-        return f"{resource}/openai/v1"
-    return url
+def _fits_a_header(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def _split_model(text: str) -> tuple[str, str]:

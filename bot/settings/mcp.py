@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from importlib.util import find_spec
@@ -174,12 +174,21 @@ async def _call_tool(server: _ServerConfig, folder: Path, name: str, arguments: 
 
 
 def _result_text(result: "types.CallToolResult") -> str:
-    """A result as a model can read it. Where there is text, it repeats the structured content."""
+    """A result as a model can read it."""
     texts = [_content_text(part) for part in result.content]
-    has_text = any(part.type == "text" and part.text for part in result.content)
-    if result.structured_content is not None and not has_text:
-        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    structured = result.structured_content
+    if structured is not None and not any(_repeats(text, structured) for text in texts):
+        texts.append(json.dumps(structured, ensure_ascii=False))
     return "\n".join(filter(None, texts))
+
+
+def _repeats(text: str, structured: Any) -> bool:
+    """Whether a text is the structured content over again. Some servers give only a summary as text."""
+    values = [text]
+    with suppress(ValueError):
+        values.append(json.loads(text))
+    # The official SDK wraps a value that is not an object.
+    return any(structured in (value, {"result": value}) for value in values)
 
 
 def _content_text(part: "types.ContentBlock") -> str:

@@ -1,9 +1,11 @@
 """One streamed request to a provider, through pydantic-ai. Slow to import: only `Endpoint` loads it."""
 
 import asyncio
+import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request_stream
@@ -11,6 +13,7 @@ from pydantic_ai.models import Model as SdkModel
 from pydantic_ai.models import StreamedResponse
 from pydantic_ai.settings import ModelSettings
 
+from reviewers.llm.deprecation import advise_successor, describe_deprecation
 from reviewers.llm.failures import check_ending, to_model_error
 from reviewers.llm.model import DEFAULT_EFFORT, ModelReply, ModelRequest, ModelSpec, Usage
 from reviewers.llm.prices import cost_of
@@ -20,6 +23,10 @@ from reviewers.llm.truncation import check_prompt_was_read
 
 # We ask every provider for caching and no retries; those that have neither need not say so.
 warnings.simplefilter("ignore", exceptions.UnsupportedSettingWarning)
+# This one reads as a fault in the library's source. `ProviderClient` logs its own.
+warnings.simplefilter("ignore", exceptions.DeprecatedModelWarning)
+
+_log = logging.getLogger(__name__)
 
 
 class ProviderClient:
@@ -30,6 +37,10 @@ class ProviderClient:
         self._binding = bind(spec)
         self._rejects_effort = False
         self.max_output_tokens = spec.max_output_tokens or self._binding.max_output_tokens
+        if notice := self._binding.model.profile.get("deprecation"):
+            _log.warning(
+                "%s. %s", describe_deprecation(spec, notice, date.today()), advise_successor(spec, notice)
+            )
 
     async def close(self) -> None:
         if self._binding.http_client:

@@ -1,5 +1,6 @@
 """Naming what went wrong with a call, and deciding whether it is worth another try."""
 
+import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -15,12 +16,17 @@ _ATTEMPTS_WHEN_OVERLOADED = 60  # a quarter of an hour: the deadline comes first
 
 _OUTPUT_CAP = re.compile(r"max_?(completion_?|output_?)?tokens", re.IGNORECASE)
 _CONTEXT_SIZE = re.compile(r"context (size|length|window)", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"\s*<(!doctype|html|head|body)", re.IGNORECASE)
+_MARKUP = re.compile(r"<(script|style)\b.*?(</\1>|$)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 
 
 def to_model_error(error: Exception) -> ModelError:
     """Translate what the library or an SDK raised."""
+    for cause in _causes(error):
+        if isinstance(cause, ModelError):  # from our HTTP client, and wrapped by the SDK
+            return cause
     if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
-        advice = "name its authority's in SSL_CERT_FILE, or for Bedrock in AWS_CA_BUNDLE"
+        advice = "set SSL_CERT_FILE, or for Bedrock AWS_CA_BUNDLE, to its authority's PEM file"
         return ModelError(f"the model server's certificate is not trusted ({advice})")
     if isinstance(error, exceptions.ContentFilterError):
         return _refusal(error.message)
@@ -28,6 +34,12 @@ def to_model_error(error: Exception) -> ModelError:
         return _from_api_error(error)
     # Each SDK fails in its own way on an answer that it does not expect.
     return ModelError(f"the model call failed ({type(error).__name__})")
+
+
+def web_page_error(page: str) -> RetryableModelError:
+    """The failure for a web page in place of a reply, such as a gateway's sign-in or maintenance page."""
+    message = f"the model's server sent a web page (check its URL): {_error_text(page)}"
+    return RetryableModelError(message, _ATTEMPTS_WHEN_GARBLED)
 
 
 def check_ending(response: messages.ModelResponse) -> None:
@@ -56,7 +68,8 @@ def _from_api_error(error: exceptions.ModelAPIError) -> ModelError:
             return ModelError(f"{answered}{_advice(error, reason)}: {reason}")
         case exceptions.ModelOverloadedError():
             message = f"{answered}, as it is overloaded: {reason}"
-            return RetryableModelError(message, _ATTEMPTS_WHEN_OVERLOADED, error.retry_after)
+            pause = error.retry_after or None  # with no pause, the attempts would be gone in a second
+            return RetryableModelError(message, _ATTEMPTS_WHEN_OVERLOADED, pause)
         case exceptions.ModelRateLimitError():
             return RetryableModelError(
                 f"{answered}: {reason}", _ATTEMPTS_WHEN_RATE_LIMITED, error.retry_after
@@ -80,6 +93,8 @@ def _advice(error: exceptions.ModelRequestRejectedError, reason: str) -> str:
     """What the operator can set so that such a request is accepted."""
     if isinstance(error, exceptions.ModelContextWindowExceededError) or _CONTEXT_SIZE.search(reason):
         return ", as the request does not fit its context (set LINEPIN_CONTEXT_TOKENS to its real size)"
+    if "max_tokens" in reason and "max_completion_tokens" in reason and "support" in reason:
+        return ", as it wants the output cap under another name (see Effort and output in docs/models.md)"
     if _OUTPUT_CAP.search(reason):
         return ", as it rejects the output cap (see LINEPIN_MAX_OUTPUT_TOKENS in docs/models.md)"
     return ""
@@ -87,17 +102,22 @@ def _advice(error: exceptions.ModelRequestRejectedError, reason: str) -> str:
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     """An error, and each that led to it."""
-    while error:
+    seen = []
+    while error and error not in seen:  # raising a cause from its own wrapper closes a loop
+        seen.append(error)
         yield error
         error = error.__cause__ or error.__context__
 
 
 def _error_text(body: Any) -> str:
-    """The innermost message of an error's body, on one line."""
+    """The innermost message of an error's body, on one line. Of a web page, it is the words."""
     while isinstance(body, dict):
         fields = {str(name).lower(): value for name, value in body.items()}  # AWS capitalises them
         inner = fields.get("error") or fields.get("message") or fields.get("detail")
         if not inner:
             break
         body = inner
-    return " ".join(str(body or "no reason given").split())
+    text = str(body or "")
+    if _WEB_PAGE.match(text):
+        text = html.unescape(_MARKUP.sub(" ", text))
+    return " ".join(text.split()) or "no reason given"

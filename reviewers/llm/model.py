@@ -74,6 +74,7 @@ class Usage:
     models: tuple[str, ...] = ()  # as the provider named them
     reasoning_tokens: int = 0  # the part of the output that was reasoning
     fallbacks: tuple[str, ...] = ()  # which fallback model took over and why, in words fit to publish
+    estimated_calls: int = 0  # those whose input the server did not count
 
     @property
     def tokens(self) -> int:
@@ -89,6 +90,7 @@ class Usage:
             models=tuple(sorted({*self.models, *other.models})),
             reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
             fallbacks=tuple(sorted({*self.fallbacks, *other.fallbacks})),
+            estimated_calls=self.estimated_calls + other.estimated_calls,
         )
 
 

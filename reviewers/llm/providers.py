@@ -1,5 +1,7 @@
 """Binding a model spec to its provider's SDK. Each SDK is imported only when it is used."""
 
+import os
+import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +13,7 @@ from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from reviewers.base.errors import InputError
+from reviewers.llm.http_client import create_client
 from reviewers.llm.model import Effort, ModelSpec, Provider, less_effort
 
 # A call's own deadline and patience bound the wait for a reply, which may be long in a server's queue.
@@ -49,6 +52,8 @@ class Binding:
 
 def bind(spec: ModelSpec) -> Binding:
     """Create the SDK's objects for a model. A missing SDK or a bad setting raises `InputError`."""
+    if spec.provider != "bedrock":  # boto3 has a variable of its own
+        _check_certificate_file()
     try:
         return _BINDERS[spec.provider](spec)
     except ImportError as error:
@@ -58,12 +63,21 @@ def bind(spec: ModelSpec) -> Binding:
         raise InputError(f"{spec.full_name}: {error}") from error
 
 
+def _check_certificate_file() -> None:
+    """The HTTP clients read this file too, but their error does not say which file they mean."""
+    if file := os.environ.get("SSL_CERT_FILE"):
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+        except OSError as error:
+            raise InputError(f"SSL_CERT_FILE is {file!r}, which is not a readable PEM file") from error
+
+
 def _bind_anthropic(spec: ModelSpec) -> Binding:
     from anthropic import DefaultAioHttpClient
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    client = DefaultAioHttpClient(timeout=_TIMEOUT)
+    client = create_client(DefaultAioHttpClient, spec, _TIMEOUT)
     provider = AnthropicProvider(api_key=spec.key, base_url=spec.url, http_client=client)
     return _with_listed_limits(AnthropicModel(spec.name, provider=provider), client)
 
@@ -104,7 +118,7 @@ def _bind_openai(spec: ModelSpec) -> Binding:
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = _openai_http_client()
+    client = _openai_http_client(spec)
     provider = OpenAIProvider(base_url=spec.url, api_key=spec.key, http_client=client)
     settings = OpenAIChatModelSettings(openai_store=False)  # or OpenAI keeps the reviewed code
     profile = provider.model_profile(spec.name) or {}
@@ -120,7 +134,7 @@ def _bind_azure(spec: ModelSpec) -> Binding:
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
     from pydantic_ai.providers.azure import AzureProvider
 
-    client = _openai_http_client()
+    client = _openai_http_client(spec)
     provider = AzureProvider(azure_endpoint=spec.url, api_key=spec.key, http_client=client)
     settings = OpenAIResponsesModelSettings(openai_store=False)
 
@@ -136,7 +150,7 @@ def _bind_openrouter(spec: ModelSpec) -> Binding:
     from pydantic_ai.models.openrouter import OpenRouterModel
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-    client = _openai_http_client()
+    client = _openai_http_client(spec)
     provider = OpenRouterProvider(api_key=spec.key, base_url=spec.url, http_client=client)
     provider.model_profile(spec.name)  # rejects a name without its maker's now, and not at the first call
     return Binding(OpenRouterModel(spec.name, provider=provider, profile=_MUST_FINISH), client)
@@ -146,7 +160,7 @@ def _bind_ollama(spec: ModelSpec) -> Binding:
     from pydantic_ai.models.ollama import OllamaModel
     from pydantic_ai.providers.ollama import OllamaProvider
 
-    client = _openai_http_client()
+    client = _openai_http_client(spec)
     provider = OllamaProvider(base_url=spec.url, api_key=spec.key or _NO_KEY, http_client=client)
     model = OllamaModel(spec.name, provider=provider, profile=_MUST_FINISH | _TAKES_EFFORT)
     without_effort = OllamaModel(spec.name, provider=provider, profile=_MUST_FINISH | _TAKES_NO_EFFORT)
@@ -158,7 +172,7 @@ def _bind_compatible(spec: ModelSpec) -> Binding:
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
     assert spec.url, "the settings require one"
-    client = _openai_http_client()
+    client = _openai_http_client(spec)
     key = spec.key or _NO_KEY
     provider = OpenAICompatibleProvider("compatible", base_url=spec.url, api_key=key, http_client=client)
     listed = provider.model_profile(spec.name) or {}
@@ -175,10 +189,10 @@ def _bind_compatible(spec: ModelSpec) -> Binding:
     )
 
 
-def _openai_http_client() -> httpx2.AsyncClient:
-    from reviewers.llm.openai_http import AlwaysStreamingClient
+def _openai_http_client(spec: ModelSpec) -> httpx2.AsyncClient:
+    from openai import DefaultAioHttpClient
 
-    return AlwaysStreamingClient(timeout=_TIMEOUT)
+    return create_client(DefaultAioHttpClient, spec, _TIMEOUT)
 
 
 _BINDERS: dict[Provider, Callable[[ModelSpec], Binding]] = {

@@ -59,6 +59,7 @@ def to_usage(response: messages.ModelResponse, request: ModelRequest) -> Usage:
         cached_tokens=reported.cache_read_tokens,
         output_tokens=output_tokens,
         reasoning_tokens=min(reasoning_tokens, output_tokens),
+        estimated_calls=0 if reported.input_tokens else 1,
     )
 
 

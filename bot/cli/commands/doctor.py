@@ -10,6 +10,7 @@ from bot.setup.doctor.diagnosis import Diagnosis
 from bot.setup.doctor.github import check_app
 from bot.setup.doctor.machine import check_database, check_git
 from bot.setup.doctor.models import check_models
+from bot.setup.doctor.variables import check_variables
 from reviewers.base.text import count, printable
 
 _LEVEL_WIDTH = 6
@@ -19,7 +20,8 @@ _SUBJECT_WIDTH = 15
 async def run(arguments: Namespace) -> int:
     settings = load_settings(OperationSettings)
     levels = Counter[str]()
-    for check in (check_app(), check_git(), check_database(settings), check_models(settings)):
+    checks = (check_variables(), check_app(), check_git(), check_database(settings), check_models(settings))
+    for check in checks:
         async for diagnosis in check:
             _print_diagnosis(diagnosis)
             levels[diagnosis.level] += 1

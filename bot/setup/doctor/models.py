@@ -101,6 +101,10 @@ def _describe_context(name: str, report: Report, units: set[str], events: list[E
 
     These prompts were not cut: the engine uses no reply whose count is too low.
     """
+    if report.usage.estimated_calls:
+        message = f"{name} reports no token counts, so a prompt that its server cuts would go unnoticed"
+        fix = "Have the server report usage, or make sure that LINEPIN_CONTEXT_TOKENS is its real context."
+        return Diagnosis("warn", "context", message, fix)
     first_inputs: dict[str, int] = {}
     for event in events:
         if isinstance(event, TokensSpent) and event.agent in units:

@@ -20,6 +20,8 @@ TEXT = types.TextContent(text="No such word.")
         ({"content": [types.ImageContent(data="AAAA", mime_type="image/png")]}, "(image content, not shown)"),
         ({"content": [], "structured_content": {"half": "½"}}, '{"half": "½"}'),
         ({"content": [TEXT], "structured_content": {"result": "No such word."}}, "No such word."),
+        ({"content": [TEXT], "structured_content": {"near": "halve"}}, 'No such word.\n{"near": "halve"}'),
+        ({"content": [types.TextContent(text='{"a":1}')], "structured_content": {"a": 1}}, '{"a":1}'),
         ({"content": [TEXT], "is_error": True}, "The tool reported an error:\nNo such word."),
     ],
 )

@@ -254,3 +254,26 @@ async def test_a_name_that_the_operator_chose_is_not_taken_for_a_retired_model(m
 
     assert (await check("openai")).level == "FAIL"
     assert (await check(provider)).level == "ok"
+
+
+def test_a_mistyped_variable_draws_a_warning(linepin, environment):
+    environment(LINEPIN_FALLBACK_URL="private", LINEPIN_SERVICE_HOST="set by Kubernetes")
+
+    ran = linepin("doctor")
+
+    assert re.search(r"LINEPIN_FALLBACK_URL is not a setting.*\n.*LINEPIN_FALLBACK_MODEL_URL", ran.out)
+    assert "private" not in ran.out
+    assert ran.out.endswith("with 1 warning.\n")
+
+
+def test_a_server_that_counts_nothing_is_not_said_to_have_read_the_prompt(linepin, model):
+    review = model.script
+
+    def without_counts(request):
+        answer = completion(request, review(request))
+        answer.body["usage"] = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
+        return answer
+
+    model.script = without_counts
+
+    assert re.search(r"^warn +context .* reports no token counts", linepin("doctor").out, re.MULTILINE)

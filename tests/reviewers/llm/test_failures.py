@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from reviewers.llm import endpoint
 from reviewers.llm.model import CallProgress, ModelUnavailable, Prompt
 from tests.fakes.model import Raw
 from tests.fakes.provider import BrokenOff, Refused, Stalled
@@ -136,3 +137,45 @@ async def test_a_gateways_own_message_is_passed_on_without_secrets(server, body,
     server.script = lambda _: Raw(body, 403)
     error = await failure(server.spec(headers=(("X-Token", "gateway-token"),)))
     assert str(error) == f"the model answered 403: {shown}"
+
+
+@on("anthropic", "responses", "vllm")
+@pytest.mark.parametrize("status", [200, 403, 502])
+async def test_a_gateways_web_page_is_given_as_its_words(server, status):
+    page = b"<!DOCTYPE html><style>p {margin: 0}</style><h1>Sign in</h1><p>Acme &amp; Co</p>"
+    server.script = lambda _: Raw(page, status, {"Content-Type": "text/html"})
+    assert str(await failure(server.spec())).endswith(": Sign in Acme & Co")
+
+
+@on("anthropic", "responses", "vllm")
+@pytest.mark.parametrize(
+    "body",
+    [{"error": "No route"}, {"message": "No route"}, {"type": "error", "error": {"message": "No route"}}],
+)
+async def test_an_error_as_plain_json_in_a_200_keeps_its_message(server, body):
+    server.script = lambda _: Raw(body)
+    assert "No route" in str(await failure(server.spec()))
+
+
+@pytest.mark.parametrize(
+    ("server", "field"), [("anthropic", "content"), ("responses", "output")], indirect=["server"]
+)
+async def test_a_whole_reply_that_cannot_be_read_is_not_called_empty_or_bought_again(server, field):
+    server.script = lambda _: Raw({field: [{"type": "text", "text": "Fine."}]})
+    assert "does not stream" in (await failure(server.spec())).summary
+    assert len(server.requests) == 1
+
+
+@on("vllm")
+async def test_a_cap_under_the_wrong_name_is_not_blamed_on_its_size(server):
+    message = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+    server.script = lambda _: Failure("invalid", message)
+    assert "under another name" in (await failure(server.spec())).summary
+
+
+@on("anthropic")
+async def test_overload_is_not_retried_without_a_pause(server, monkeypatch):
+    monkeypatch.setattr(endpoint, "_backoff", lambda _: 60)
+    server.script = lambda _: Raw({}, 529, {"Retry-After": 0})
+    await failure(server.spec(), request(seconds_left=30))
+    assert len(server.requests) == 1

@@ -1,4 +1,4 @@
-"""Private certificate authorities and proxies, with every provider's client."""
+"""Private certificate authorities, proxies and headers, with every provider's client."""
 
 import asyncio
 import ipaddress
@@ -11,8 +11,9 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 
+from reviewers.base.errors import InputError
 from tests.fakes.provider import FakeProvider
-from tests.reviewers.llm.calls import READ, ask, failure
+from tests.reviewers.llm.calls import READ, ask, failure, on
 
 
 @pytest.fixture
@@ -72,3 +73,23 @@ async def test_a_private_authority_and_a_proxy_are_obeyed(gateway, certificate):
         os.environ["NO_PROXY"] = "127.0.0.1"
         await ask(gateway.spec())
     assert (tunnels, len(gateway.requests)) == ([address.netloc], 2)
+
+
+@on("vllm")
+async def test_a_certificate_file_that_cannot_be_read_is_named(server, tmp_path):
+    os.environ["SSL_CERT_FILE"] = str(tmp_path / "missing.pem")
+    with pytest.raises(InputError, match=r"SSL_CERT_FILE is .*missing\.pem"):
+        await ask(server.spec())
+
+
+@on("anthropic", "responses", "azure", "openrouter", "ollama", "vllm")
+async def test_another_address_gets_nothing_from_the_sdks_variables(server):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        os.environ[name] = "private"
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        os.environ[name] = "X-Token: private\nX-Team: reviews"
+    server.script = lambda _: READ
+    await ask(server.spec(headers=(("X-Team", "reviews"),)))
+    headers = server.requests[0].headers
+    assert "private" not in repr(headers)
+    assert headers["x-team"] == "reviews"

@@ -250,3 +250,10 @@ async def test_a_low_count_with_another_cause_is_not_a_cut_prompt(engine, text, 
         completion(sent, READ).body | {"usage": usage | {"completion_tokens": 9, "total_tokens": 9}}
     )
     assert len((await ask(engine.model_spec(), request(Prompt(text)))).calls) == 2
+
+
+@on("anthropic")
+async def test_a_retired_model_is_logged_in_our_words(server, caplog):
+    server.script = lambda _: READ
+    await ask(server.spec("claude-sonnet-4-5"))
+    assert "anthropic:claude-sonnet-4-5 was retired on 2026-11-30. Change to anthropic:" in caplog.text
