@@ -20,6 +20,6 @@ async def check_variables() -> AsyncIterator[Diagnosis]:
         name = variable.upper().removeprefix(_PREFIX)
         if not variable.upper().startswith(_PREFIX) or name in known:
             continue
-        for meant in get_close_matches(name, known, n=1, cutoff=0.75):
+        for meant in get_close_matches(name, known, n=1, cutoff=0.8):
             message = f"{variable} is not a setting, and is ignored"
             yield Diagnosis("warn", "settings", message, f"Did you mean {_PREFIX}{meant}?")
