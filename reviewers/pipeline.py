@@ -17,7 +17,6 @@ from reviewers.graph.impact import Impact, impact_plan
 from reviewers.llm.model import Models, Usage
 from reviewers.prepare import PreparedReview
 from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
-from reviewers.review.earlier import EarlierFindings
 from reviewers.review.fanout import StaticAnalysis, fan_out
 from reviewers.review.finding_excerpts import make_excerpts
 from reviewers.review.forecast import UsageSample, baseline_for, usage_key
@@ -25,7 +24,8 @@ from reviewers.review.outcomes import file_outcomes, report_status, summarise
 from reviewers.review.preflight import divide_ceiling, estimate_work
 from reviewers.review.recording import Recorder
 from reviewers.review.report import Estimate, FileOutcome, History, Report
-from reviewers.review.tracking import Observations, track
+from reviewers.review.tracking.earlier import EarlierFindings
+from reviewers.review.tracking.tracker import Observations, track
 from reviewers.review.units import WorkPlan, plan_work
 from reviewers.review.verify import verify
 

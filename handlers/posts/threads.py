@@ -15,7 +15,7 @@ from handlers.pull.state import NO_ROOM, PostedThread, PullState
 from reviewers.base.digest import digest
 from reviewers.base.text import count
 from reviewers.findings.finding import Finding
-from reviewers.findings.identity import is_spoken_for
+from reviewers.findings.identity import is_covered_by_another
 from reviewers.git.diff import Hunk, parse_hunks
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def _wanting_a_thread(state: PullState) -> list[Finding]:
         return []  # the findings' lines are those of another diff
     posted = state.posted
     defects = [finding for finding in report.findings if finding.is_defect]
-    defects = [f for f in defects if f.id not in posted.threads and not is_spoken_for(f, defects)]
+    defects = [f for f in defects if f.id not in posted.threads and not is_covered_by_another(f, defects)]
     new = [finding for finding in defects if finding.id not in posted.threadless]
     if _open_thread_count(state) + len(new) >= state.rules.max_comments:
         return new

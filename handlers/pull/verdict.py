@@ -6,7 +6,7 @@ from typing import Literal
 from handlers.pull.state import PullState
 from handlers.pull.status import Blocked, Cause, Gated, Reviewed, Skipped, Waived
 from reviewers.base.text import count
-from reviewers.change.load import IGNORED
+from reviewers.change.exemptions import IGNORED
 
 Conclusion = Literal["failure", "action_required", "neutral", "success", "skipped"]
 _WORST_FIRST: tuple[Conclusion, ...] = ("failure", "action_required", "neutral", "success", "skipped")

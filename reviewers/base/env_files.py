@@ -139,6 +139,7 @@ class _LineMasker:
         return _mask_unless_code(line)
 
     def _follow_quotes(self, code: str) -> None:
+        """Note a here-document or an unclosed quote, after which a script's lines cannot be told apart."""
         if self.is_script and ("<<" in code or not _WHOLE_LINE.match(code)):
             self.lost_track = True
 
@@ -160,10 +161,10 @@ class _LineMasker:
         return _mask_unless_code(line)
 
     def _mask_comment(self, opening: str, text: str) -> MaskedLine:
-        """Mask a comment, unless it may be none: in a script, `;` opens none, nor does `#` inside quotes."""
-        opens_none = self.is_script and not opening.endswith("#")
+        """Mask a comment, unless it may be code: in a script, after `;` or `//`, or a `#` inside quotes."""
+        is_not_a_comment = self.is_script and not opening.endswith("#")
         may_run = self.lost_track and any(sign in text for sign in "\"'`$")
-        if opens_none or may_run:
+        if is_not_a_comment or may_run:
             return MaskedLine(opening + _as_code(text).text, is_code=True)
         return MaskedLine(opening + MASK, is_code=False)
 

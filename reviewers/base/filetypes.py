@@ -118,14 +118,9 @@ def is_lock_file(path: str) -> bool:
     return bool(_LOCK.search(path))
 
 
-def is_named_third_party(path: str) -> bool:
-    """Whether a folder's name suggests others' code. That is no reason to skip it."""
-    return bool(_THIRD_PARTY.search(path))
-
-
 def is_named_machine_made(path: str) -> bool:
     """Whether the name suggests a lock, vendored or generated file. That is no reason to skip it."""
-    return is_lock_file(path) or is_named_third_party(path) or bool(_GENERATED_NAME.search(path))
+    return is_lock_file(path) or bool(_THIRD_PARTY.search(path) or _GENERATED_NAME.search(path))
 
 
 def is_marked_generated(content: bytes) -> bool:
@@ -162,10 +157,10 @@ def is_binary(path: str, content: bytes) -> bool:
     return bool(is_media) or find_lexer_class_for_filename(PurePosixPath(path).name) is None
 
 
-def comes_into_force(old_path: str, path: str) -> bool:
+def is_activated_by_rename(old_path: str, path: str) -> bool:
     """Whether a file's new name makes it run, or run as another language, or steer reviews."""
-    for has_force in (is_workflow, is_review_rules, _RUN_BY_NAME.search):
-        if has_force(path) and not has_force(old_path):
+    for takes_effect in (is_workflow, is_review_rules, _RUN_BY_NAME.search):
+        if takes_effect(path) and not takes_effect(old_path):
             return True
     return _language_of(path) != _language_of(old_path) and not is_prose(path)
 

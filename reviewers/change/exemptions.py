@@ -23,7 +23,8 @@ LOCK_FILE = "lock file"
 MOVED = "moved without change"
 VENDORED = "vendored"
 _STORED_ELSEWHERE = "stored through LFS or git-crypt"
-UNREAD_TEXT = (CREDENTIALS, GENERATED, IGNORED, LOCK_FILE, VENDORED)  # the rest have no new text
+# The reasons that skip a file with new text in it, which checks still scan.
+UNREAD_TEXT = (CREDENTIALS, GENERATED, IGNORED, LOCK_FILE, VENDORED)
 
 _LINGUIST_REASONS = {"linguist-generated": GENERATED, "linguist-vendored": VENDORED}
 # Bun's binary lock file opens with a script's first line.
@@ -32,7 +33,7 @@ _SCRIPT = re.compile(
 )
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """A changed file as it is before or after the change."""
 
     path: str
@@ -58,16 +59,16 @@ class Exemptions:
         self._base_folders = VendoredFolders(base)
         self._head_folders = VendoredFolders(head)
         self._trusted_folders = VendoredFolders(trusted)
-        self.start_of = lru_cache(2)(self._start_of)  # a file's two versions are each asked for many times
+        # A file's two versions are each asked for many times.
+        self.first_bytes = lru_cache(2)(self._read_first_bytes)
 
-    def versions(self, delta: Delta) -> list[Version]:
+    def versions(self, delta: Delta) -> list[FileVersion]:
         """The versions that a file has, the old one first."""
-        old = delta.old and Version(delta.old_path, delta.old, self._base_folders)
-        new = delta.new and Version(delta.path, delta.new, self._head_folders)
+        old = delta.old and FileVersion(delta.old_path, delta.old, self._base_folders)
+        new = delta.new and FileVersion(delta.path, delta.new, self._head_folders)
         return [version for version in (old, new) if version]
 
-    def _start_of(self, entry: TreeEntry) -> bytes:
-        """A file's first bytes."""
+    def _read_first_bytes(self, entry: TreeEntry) -> bytes:
         if entry.mode == SUBMODULE:
             return b""
         return self._head.repository.blob(entry.blob, filetypes.SNIFFED_BYTES)
@@ -87,24 +88,24 @@ class Exemptions:
         return None
 
     def _is_empty(self, entry: TreeEntry) -> bool:
-        return entry.mode != SUBMODULE and not self.start_of(entry)
+        return entry.mode != SUBMODULE and not self.first_bytes(entry)
 
-    def _reason_for(self, version: Version, delta: Delta) -> str | None:
-        """The version's kind, unless it is one that needs the base's word and lacks it."""
+    def _reason_for(self, version: FileVersion, delta: Delta) -> str | None:
+        """Why one version is exempt. It counts as vendored or generated only if the base agrees."""
         if declared := self._declared_kind(version.path):
             return declared
         kind = self.kind_of(version)
-        if kind == VENDORED and not self._trusted_folders.hold(version.path):
+        if kind == VENDORED and not self._trusted_folders.contain(version.path):
             kind = self._kind_by_content(version)
         if kind == GENERATED and not self._is_generated_on_base(version, delta):
             return None
         return kind
 
-    def kind_of(self, version: Version) -> str | None:
+    def kind_of(self, version: FileVersion) -> str | None:
         """The kind of exempt file that a version is or claims to be, or None for an ordinary one."""
         if declared := self._declared_kind(version.path):
             return declared
-        if not self._is_declared_handwritten(version.path) and version.folders.hold(version.path):
+        if not self._is_declared_handwritten(version.path) and version.folders.contain(version.path):
             return VENDORED
         return self._kind_by_content(version)
 
@@ -121,13 +122,13 @@ class Exemptions:
     def _is_declared_handwritten(self, path: str) -> bool:
         return any(self._attributes.get((path, name)) in ("unset", "false") for name in _LINGUIST_REASONS)
 
-    def _kind_by_content(self, version: Version) -> str | None:
+    def _kind_by_content(self, version: FileVersion) -> str | None:
         path = version.path
         if version.entry.mode == SUBMODULE:
             return "submodule"
         if version.entry.mode == SYMLINK:
             return None
-        start = self.start_of(version.entry)
+        start = self.first_bytes(version.entry)
         if filetypes.is_binary(path, start):
             return CREDENTIALS if filetypes.holds_credentials(path) else "binary"
         if filetypes.is_lfs_pointer(start):
@@ -140,8 +141,8 @@ class Exemptions:
             return GENERATED
         return None
 
-    def _is_generated_on_base(self, version: Version, delta: Delta) -> bool:
-        if filetypes.is_source_map(version.path, self.start_of(version.entry)):
+    def _is_generated_on_base(self, version: FileVersion, delta: Delta) -> bool:
+        if filetypes.is_source_map(version.path, self.first_bytes(version.entry)):
             return True  # it is data, as a lock file is
         on_base = self._trusted.entry(delta.old_path)
-        return on_base is not None and filetypes.is_generated(delta.old_path, self.start_of(on_base))
+        return on_base is not None and filetypes.is_generated(delta.old_path, self.first_bytes(on_base))

@@ -9,15 +9,13 @@ from reviewers.base.errors import InputError
 from reviewers.base.filetypes import holds_credentials
 from reviewers.base.text import printable
 from reviewers.change.change import Change
-from reviewers.change.exemptions import ALREADY_ON_BASE, CREDENTIALS, IGNORED, Exemptions
+from reviewers.change.exemptions import CREDENTIALS, Exemptions
 from reviewers.change.moves import unpair_if_needed
 from reviewers.git.compare import Delta, list_deltas, read_patches
 from reviewers.git.diff import FileDiff, Hunk, Row, parse_hunks
 from reviewers.git.resolve import Revisions, check_file_limit
 from reviewers.git.scope import match_paths
 from reviewers.git.snapshot import SYMLINK, Snapshot
-
-__all__ = ["ALREADY_ON_BASE", "IGNORED", "NoSuchPath", "load_change", "with_hunks"]
 
 
 class NoSuchPath(InputError):

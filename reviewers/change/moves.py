@@ -1,14 +1,14 @@
-"""When a file's old version is no excuse to read only what differs from it."""
+"""Which renamed or retyped files are read in full, as if they were added."""
 
 from reviewers.base import filetypes
 from reviewers.base.text import encoding_of
-from reviewers.change.exemptions import Exemptions, Version
+from reviewers.change.exemptions import Exemptions, FileVersion
 from reviewers.git.compare import Delta
 from reviewers.git.snapshot import EXECUTABLE, SUBMODULE, SYMLINK
 
 
 def unpair_if_needed(delta: Delta, exemptions: Exemptions) -> list[Delta]:
-    """Count a file as added where it becomes another kind of thing, so that all of it is read."""
+    """Split a delta into a removal and an addition, or keep just one, where its diff would hide too much."""
     if not delta.old or not delta.new:
         return [delta]
     old, new = exemptions.versions(delta)
@@ -22,7 +22,7 @@ def unpair_if_needed(delta: Delta, exemptions: Exemptions) -> list[Delta]:
     return [added] if _changes_type(old, new, exemptions) else [delta]
 
 
-def _changes_type(old: Version, new: Version, exemptions: Exemptions) -> bool:
+def _changes_type(old: FileVersion, new: FileVersion, exemptions: Exemptions) -> bool:
     """Whether the same bytes would now mean something else."""
     old_mode = old.entry.mode
     new_mode = new.entry.mode
@@ -31,10 +31,10 @@ def _changes_type(old: Version, new: Version, exemptions: Exemptions) -> bool:
             return True
         if new_mode == EXECUTABLE and filetypes.is_prose(new.path):
             return True
-    return encoding_of(exemptions.start_of(old.entry)) != encoding_of(exemptions.start_of(new.entry))
+    return encoding_of(exemptions.first_bytes(old.entry)) != encoding_of(exemptions.first_bytes(new.entry))
 
 
-def _moves_into_use(old: Version, new: Version, exemptions: Exemptions) -> bool:
+def _moves_into_use(old: FileVersion, new: FileVersion, exemptions: Exemptions) -> bool:
     """Whether a file leaves a place where it may never have been read, or gets a name that makes it run."""
     old_kind = exemptions.kind_of(old)
     if old_kind and old_kind != exemptions.kind_of(new):
@@ -45,4 +45,4 @@ def _moves_into_use(old: Version, new: Version, exemptions: Exemptions) -> bool:
         return True
     if new.entry.mode == SYMLINK:  # from another folder, it leads to another file
         return True
-    return filetypes.comes_into_force(old.path, new.path)
+    return filetypes.is_activated_by_rename(old.path, new.path)

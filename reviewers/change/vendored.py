@@ -18,7 +18,7 @@ class VendoredFolders:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
 
-    def hold(self, path: str) -> bool:
+    def contain(self, path: str) -> bool:
         """Whether a path, which the snapshot need not have, lies in one of them."""
         return any(map(self._is_vendored, folders_above(path)))
 

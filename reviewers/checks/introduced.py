@@ -9,11 +9,11 @@ from reviewers.base.filetypes import holds_credentials
 from reviewers.base.secrets import mask
 from reviewers.base.text import count, printable, remove_whitespace, shorten
 from reviewers.change.change import Change
+from reviewers.change.tip import diff_from_tip
 from reviewers.checks.results import CheckResult, Hint, Unchecked, make_finding
 from reviewers.checks.scanning import FileVersion, Problem, Scan
 from reviewers.findings.finding import SEVERITIES, Candidate
 from reviewers.findings.identity import with_repeats
-from reviewers.findings.ownership import diff_from_tip
 from reviewers.git.diff import FileDiff, Row
 from reviewers.git.snapshot import SYMLINK
 

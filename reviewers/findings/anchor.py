@@ -117,9 +117,13 @@ def diff_lines(files: Sequence[FileDiff], kinds: str) -> DiffLines:
     return {("LEFT", row.old) if row.kind == "-" else ("RIGHT", row.new) for row in rows}
 
 
+def lines_above(lines: list[str], start: int) -> list[str]:
+    """The three lines above line `start`, which tell copies of the same code apart."""
+    return lines[max(0, start - 4) : start - 1]
+
+
 def digest_above(lines: list[str], start: int) -> str:
-    """Hash the three lines above line `start`, which tell copies of the same code apart."""
-    return digest([remove_whitespace(line) for line in lines[max(0, start - 4) : start - 1]])
+    return digest([remove_whitespace(line) for line in lines_above(lines, start)])
 
 
 def _readings(lines: list[str]) -> Iterator[_Reading]:

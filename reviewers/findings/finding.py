@@ -12,7 +12,7 @@ Severity = Literal["critical", "high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 FailOn = Literal[Severity, "never"]
 FindingState = Literal["open", "fixed", "dismissed", "withdrawn", "inherited"]
-# The closings that a later review undoes: the code comes back, or a verifier confirms the defect after all.
+# Why a finding closed, where a later review may reopen it: its code comes back, or a verifier confirms it.
 UndoableClosing = Literal["code_removed", "ruled_noise"]
 
 WHOLE_FILE = 0  # the line of a finding whose quote was not found
@@ -130,7 +130,7 @@ class Grounds:
     """The code on which a model last reported a finding or let it stand."""
 
     head: str
-    related_code: str  # a digest
+    related_code: str  # a digest of the merge base and of the files that bear on the finding
 
 
 @dataclass(frozen=True, kw_only=True)

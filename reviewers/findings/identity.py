@@ -49,8 +49,8 @@ def may_absorb(kept: Candidate, duplicate: Candidate) -> bool:
     return not duplicate.is_defect or (kept.overlaps(duplicate) and kept.category == duplicate.category)
 
 
-def is_spoken_for(finding: Finding, open_findings: Iterable[Finding]) -> bool:
-    """Whether another open finding tells of this one's cause, so that one inline comment is enough."""
+def is_covered_by_another(finding: Finding, open_findings: Iterable[Finding]) -> bool:
+    """Whether another open finding, at least as severe, has this one's cause: one thread is then enough."""
     return bool(finding.shares_cause_with) and any(
         other.title == finding.shares_cause_with
         and not other.shares_cause_with
@@ -60,7 +60,7 @@ def is_spoken_for(finding: Finding, open_findings: Iterable[Finding]) -> bool:
 
 
 def absorb(kept: AnyCandidate, duplicate: Candidate) -> AnyCandidate:
-    """Credit the duplicate's lenses, and name a defect that it put in other words."""
+    """Merge a duplicate into the kept candidate: add its lenses, and its title if it is a defect."""
     body = kept.body
     if duplicate.is_defect and duplicate.title != kept.title:
         body = f"{body} Also reported as: {duplicate.title}".lstrip()
@@ -81,7 +81,7 @@ def repeated_lines(finding: Candidate) -> list[int]:
 # From one review to the next
 
 
-def repeats_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: bool) -> bool:
+def matches_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: bool) -> bool:
     """Whether a candidate reports an earlier finding whose code still stands."""
     if candidate.origin != known.origin:
         return False
@@ -95,7 +95,7 @@ def repeats_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: 
         return False
 
     if candidate.is_worse_than(known) and known.state != "fixed":
-        # Only the very same words may raise a finding. What people closed, they closed at its severity.
+        # Only the same title may raise a finding's severity. A worse report of a dismissed one is new.
         may_raise = (candidate.verified or not known.verified) and not is_closed_by_people(known)
         return may_raise and candidate.title == known.title
     if candidate.title == known.title:
@@ -105,7 +105,7 @@ def repeats_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: 
     return candidate.category == known.category and not candidate.distinct and not reaches_new_code
 
 
-def repeats_edited(candidate: Candidate, known: Finding) -> bool:
+def matches_edited(candidate: Candidate, known: Finding) -> bool:
     """Whether a candidate in its file reports an earlier finding whose code has been edited."""
     if candidate.origin != known.origin:
         return False
@@ -118,7 +118,7 @@ def repeats_edited(candidate: Candidate, known: Finding) -> bool:
 def is_overruled_by(noise: Candidate, known: Finding) -> bool:
     """Whether a candidate that was ruled noise reports an earlier finding whose code has been edited."""
     is_same_kind = noise.is_defect == known.is_defect and noise.category == known.category
-    return (is_same_kind or noise.title == known.title) and repeats_edited(noise, known)
+    return (is_same_kind or noise.title == known.title) and matches_edited(noise, known)
 
 
 def is_closed_by_people(known: Finding) -> bool:

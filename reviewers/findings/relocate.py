@@ -96,7 +96,10 @@ def _best_match_in(path: str, finding: Candidate, change: Change) -> Anchor | No
 
 
 def _find_code(path: str, finding: Candidate, change: Change) -> list[Anchor]:
-    """The copies of a finding's code in a file. Restyled ones count unless it is just where it was."""
+    """The copies of a finding's code in a file.
+
+    Restyled copies count too, unless an exact one still has the same lines above it.
+    """
     matches = find_matches(change, path, finding.side, split_lines(finding.code))
     exact = [anchor for anchor in matches if anchor.whole]
     if finding.side == "LEFT":

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from reviewers.change.change import Change
-from reviewers.findings.anchor import Anchor, digest_above
+from reviewers.findings.anchor import Anchor, digest_above, lines_above
 from reviewers.findings.finding import Candidate
-from reviewers.findings.tokens import Token, longest_word, read_tokens, without_wrapping
+from reviewers.findings.tokens import CodeToken, longest_word, read_tokens, without_wrapping
 
 _WORD = re.compile(r"\w+")
-_LINES_ABOVE = 3  # a formatter may move a comment there
 
 
 def find_restyled(finding: Candidate, change: Change, path: str) -> list[Anchor]:
@@ -24,23 +23,28 @@ def find_restyled(finding: Candidate, change: Change, path: str) -> list[Anchor]
     tokens = read_tokens(path, "\n".join(lines))
     # A fragment does not show which of its brackets are redundant, so it is also tried with all of them.
     anchors = sorted({*_find_runs(quote, tokens), *_find_rewrapped(quote, tokens)})
-    return [anchor for anchor in anchors if not _has_traded_a_comment_for_code(finding, lines, anchor)]
+    return [anchor for anchor in anchors if not _is_comment_replaced_by_code(finding, lines, anchor)]
 
 
-def _find_runs(quote: list[Token], tokens: list[Token]) -> Iterator[Anchor]:
+def _find_runs(quote: list[CodeToken], tokens: list[CodeToken]) -> Iterator[Anchor]:
     """Find the quote among the tokens, where it starts a line and ends one."""
+    if not quote:
+        return
     wanted = [token.text for token in quote]
     texts = [token.text for token in tokens]
-    lines = [0, *(token.line for token in tokens), 0]
-    for start in range(len(texts) - len(wanted) + 1 if wanted else 0):
+    lines = [0, *(token.line for token in tokens), 0]  # padded: token i is on lines[i + 1]
+    for start in range(len(texts) - len(wanted) + 1):
         end = start + len(wanted)
         is_whole = lines[start] != lines[start + 1] and lines[end] != lines[end + 1]
         if is_whole and texts[start] == wanted[0] and texts[start:end] == wanted:
             yield Anchor("RIGHT", lines[start + 1], lines[end], whole=True)
 
 
-def _find_rewrapped(quote: list[Token], tokens: list[Token]) -> Iterator[Anchor]:
-    """The same without wrapping. A match runs on to its closing brackets, and no code may come first."""
+def _find_rewrapped(quote: list[CodeToken], tokens: list[CodeToken]) -> Iterator[Anchor]:
+    """Find the quote among the tokens, with the wrapping of both ignored.
+
+    A match is extended to the line where its brackets close. It is dropped if other code comes before that.
+    """
     bare = without_wrapping(tokens)
     lines_with_code = {token.line for token in bare}
     depths = _depths(tokens)
@@ -54,20 +58,24 @@ def _find_rewrapped(quote: list[Token], tokens: list[Token]) -> Iterator[Anchor]
                 break
 
 
-def _depths(tokens: list[Token]) -> list[int]:
+def _depths(tokens: list[CodeToken]) -> list[int]:
     """How many parentheses and line continuations are open at the end of each line, from line 0."""
     steps = Counter[int]()
     for text, line in tokens:
-        if text in ("(", "\\"):
+        if text == "(":
             steps[line] += 1
-        if text in (")", "\\"):
-            steps[line if text == ")" else line + 1] -= 1
+        elif text == ")":
+            steps[line] -= 1
+        elif text == "\\":
+            steps[line] += 1
+            steps[line + 1] -= 1
     last_line = tokens[-1].line if tokens else 0
     return list(accumulate(steps[line] for line in range(last_line + 1)))
 
 
-def _has_traded_a_comment_for_code(finding: Candidate, lines: list[str], anchor: Anchor) -> bool:
+def _is_comment_replaced_by_code(finding: Candidate, lines: list[str], anchor: Anchor) -> bool:
     """Whether a comment went and the lines above changed too, as when a guard replaces a suppression."""
-    nearby = lines[max(0, anchor.start - 1 - _LINES_ABOVE) : anchor.end]
+    # A formatter may move a comment to the lines above.
+    nearby = lines_above(lines, anchor.start) + lines[anchor.start - 1 : anchor.end]
     has_lost_words = not set(_WORD.findall(finding.code)) <= set(_WORD.findall("\n".join(nearby)))
     return has_lost_words and digest_above(lines, anchor.start) != finding.above

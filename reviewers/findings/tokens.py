@@ -24,7 +24,7 @@ _COMMENTS_BY_SUFFIX = {
 }
 _CODE = r""""(?:\\.|[^"\\\n]){0,300}"|'(?:\\.|[^'\\\n]){0,300}'|\w+|[-+*/%&|^<>=!:]=+|=>|&&|\|\||\*\*|\S"""
 
-# How tightly tokens bind, the loosest first. Those of the first row part whole expressions.
+# How tightly tokens bind, the loosest first. Those of the first row separate whole expressions.
 _PRECEDENCE = (
     "( ) [ ] { } , ; : = += -= *= /= %= &= |= ^= := => return yield raise throw assert while elif if else",
     "? lambda for as await not ! & | ^ ~ @",  # these vary by language
@@ -36,26 +36,26 @@ _PRECEDENCE = (
     "**",
 )
 _BINDING = {text: rank for rank, row in enumerate(_PRECEDENCE) for text in row.split()}
-_UNSURE = 1
+_VARIES = 1  # the rank of the row that varies by language
 
 
-class Token(NamedTuple):
+class CodeToken(NamedTuple):
     text: str
     line: int
 
 
-def read_tokens(path: str, text: str) -> list[Token]:
+def read_tokens(path: str, text: str) -> list[CodeToken]:
     """The tokens of some code, without its comments. A comment that holds a secret counts as code."""
     tokens = []
     line = 1
     for match in re.finditer(rf"\n|(?P<comment>{_comment_pattern(path)})|{_CODE}", text):
         if match[0] != "\n" and (not match["comment"] or MASK in match[0]):
-            tokens.append(Token(remove_whitespace(match[0]), line))
+            tokens.append(CodeToken(remove_whitespace(match[0]), line))
         line += match[0].count("\n")
     return tokens
 
 
-def longest_word(tokens: list[Token]) -> bytes:
+def longest_word(tokens: list[CodeToken]) -> bytes:
     """The longest name or keyword, by which to rule a file out before it is masked and read."""
     return max((token.text for token in tokens if token.text.isidentifier()), key=len, default="").encode()
 
@@ -75,7 +75,7 @@ class _Group(NamedTuple):
     bindings: set[float]  # of the tokens directly inside it
 
 
-def without_wrapping(tokens: list[Token]) -> list[Token]:
+def without_wrapping(tokens: list[CodeToken]) -> list[CodeToken]:
     """Drop what wrapping a line adds: redundant parentheses, trailing commas and backslashes."""
     tokens = [token for token in tokens if token.text != "\\"]
     dropped = set()
@@ -95,7 +95,7 @@ def without_wrapping(tokens: list[Token]) -> list[Token]:
     return [token for index, token in enumerate(tokens) if index not in dropped]
 
 
-def _is_redundant(tokens: list[Token], group: _Group, end: int) -> bool:
+def _is_redundant(tokens: list[CodeToken], group: _Group, end: int) -> bool:
     """Whether parentheses hold an expression that binds more tightly than both of its neighbours."""
     if tokens[group.start].text != "(" or end == group.start + 1:
         return False
@@ -103,28 +103,30 @@ def _is_redundant(tokens: list[Token], group: _Group, end: int) -> bool:
     return min(group.bindings, default=math.inf) > outside
 
 
-def _may_be_a_tuple(tokens: list[Token], group: _Group) -> bool:
+def _may_be_a_tuple(tokens: list[CodeToken], group: _Group) -> bool:
     return tokens[group.start].text == "(" and _binding_before(tokens, group.start) < math.inf
 
 
 def _binding_inside(text: str) -> float:
-    return _UNSURE if text in ("if", "else", ":") else _BINDING.get(text, math.inf)
+    """The rank of a token within parentheses. A name or a literal binds the most tightly."""
+    return _VARIES if text in ("if", "else", ":") else _BINDING.get(text, math.inf)
 
 
-def _binding_before(tokens: list[Token], start: int) -> float:
+def _binding_before(tokens: list[CodeToken], start: int) -> float:
     text = tokens[start - 1].text if start else ";"
     return math.inf if text in (")", "]") else _binding_beside(text)  # a call
 
 
-def _binding_after(tokens: list[Token], end: int) -> float:
+def _binding_after(tokens: list[CodeToken], end: int) -> float:
     if end + 1 == len(tokens):
         return 0
     text, line = tokens[end + 1]
-    if line > tokens[end].line and text != "." and _BINDING.get(text, 0) <= _UNSURE:
+    if line > tokens[end].line and text != "." and _BINDING.get(text, 0) <= _VARIES:
         return 0  # the next statement
     return math.inf if text in ("(", "[") else _binding_beside(text)
 
 
 def _binding_beside(text: str) -> float:
+    """The rank of a token next to parentheses. In doubt it is the highest, so that they are kept."""
     binding = _BINDING.get(text, math.inf)
-    return math.inf if binding == _UNSURE else binding
+    return math.inf if binding == _VARIES else binding

@@ -4,7 +4,7 @@ import os
 import random
 
 from reviewers.base.text import printable
-from reviewers.change.load import ALREADY_ON_BASE
+from reviewers.change.exemptions import ALREADY_ON_BASE
 from reviewers.git.scope import Range
 from tests.fakes.model import call, finding, finish
 from tests.reviewers.scripts import by_model, outcomes, reasons, rounds

@@ -6,20 +6,20 @@ from reviewers.base.text import remove_whitespace
 from reviewers.change.change import Change
 from reviewers.findings.anchor import diff_lines
 from reviewers.findings.finding import Candidate, Finding, Placement
-from reviewers.findings.grounds import GroundsReader
 from reviewers.findings.identity import is_distinctive
-from reviewers.findings.ownership import Ownership
 from reviewers.findings.relocate import relocate_all, relocate_elsewhere
 from reviewers.git.snapshot import Snapshot
 from reviewers.graph.graph import Graph
-from reviewers.review.novelty import Novelty
 from reviewers.review.report import History
+from reviewers.review.tracking.grounds import GroundsReader
+from reviewers.review.tracking.novelty import Novelty
+from reviewers.review.tracking.ownership import Ownership
 
 
 class EarlierFindings:
-    """The earlier findings, each where its code is now, and open or inherited by whose code that is.
+    """The earlier findings, each moved to where its code is now.
 
-    Building this blocks on git.
+    An open one whose code is now the base's becomes inherited, and the reverse. Building this blocks on git.
     """
 
     def __init__(self, history: History, graph: Graph) -> None:
@@ -57,7 +57,7 @@ class EarlierFindings:
         return self.grounds.differ(known, known.grounds)
 
     def with_placement(self, finding: Finding) -> Finding:
-        """Note where an open finding lies in the diff. In a skipped file, the last note stays."""
+        """Record where an open finding lies in the diff. In a skipped file, it keeps its last placement."""
         file = self.change.by_path.get(finding.path)
         if finding.state != "open" or (file and not file.hunks and finding.placement):
             return finding
@@ -65,6 +65,7 @@ class EarlierFindings:
         return replace(finding, placement=placement)
 
     def _follow(self, known: Finding, moved: Finding | None) -> None:
+        """Record a finding's place and state. `moved` is the finding where its code was found, if it was."""
         if moved and self._is_old_copy(known, moved):
             moved = relocate_elsewhere(known, self.change)
         if moved:
@@ -88,7 +89,7 @@ class EarlierFindings:
         return replace(finding, path=current(finding.path), cause=current(finding.cause))
 
     def _is_old_copy(self, known: Finding, moved: Finding) -> bool:
-        """Whether its added code is gone, and what was found is the same text that always stood elsewhere."""
+        """Whether the match is only an unchanged copy, while the added code that was reported is gone."""
         file = self.change.by_path.get(moved.path)
         if moved.above == known.above or self._is_on_changed_lines(moved) or (file and not file.hunks):
             return False
@@ -96,7 +97,7 @@ class EarlierFindings:
 
     def _has_come_back(self, known: Finding, moved: Finding) -> bool:
         """Whether the removed code of a fixed finding is in the change again."""
-        if not self.ownership.changes(moved.reviewed_path) or self.ownership.is_left_to_base(moved):
+        if not self.ownership.is_altered(moved.reviewed_path) or self.ownership.is_left_to_base(moved):
             return False
         is_in_diff = self._is_on_changed_lines(moved) or not self.change.by_path[moved.reviewed_path].hunks
         if self._was_on_changed_lines(known) and not is_in_diff:
@@ -106,7 +107,7 @@ class EarlierFindings:
     def _is_inherited(self, finding: Finding) -> bool:
         """Whether the head still has a finding's code, or its removal, but as the base's."""
         if finding.id not in self.standing:
-            return self._is_inherited_unseen(finding)
+            return self._is_inherited_without_code(finding)
         if self.ownership.is_left_to_base(finding):
             return True
         if not self.ownership.has_code_to_read(finding.reviewed_path):
@@ -123,13 +124,14 @@ class EarlierFindings:
             return not self.ownership.rests_on_the_diff(finding)
         return not self._is_on_changed_lines(finding)  # a check says itself what the change causes
 
-    def _is_inherited_unseen(self, finding: Finding) -> bool:
-        """The same for a finding whose code was not found: it is removed, withheld or edited."""
+    def _is_inherited_without_code(self, finding: Finding) -> bool:
+        """Whether a finding is inherited, where its code was not found: removed, withheld or edited."""
         if finding.side == "LEFT":
-            return not any(_holds(snapshot, finding) for snapshot in (self.change.head, self.change.trusted))
+            snapshots = (self.change.head, self.change.trusted)
+            return not any(_contains_code(snapshot, finding) for snapshot in snapshots)
         if finding.code:
             return finding.state == "inherited"
-        is_on_base = finding.path in self.change.head and not self.ownership.changes(finding.path)
+        is_on_base = finding.path in self.change.head and not self.ownership.is_altered(finding.path)
         return is_on_base and (finding.path in self.change.by_path or self._has_merge_base_moved(finding))
 
     def _is_fixable(self, known: Finding) -> bool:
@@ -153,6 +155,6 @@ class EarlierFindings:
         return file is not None and file.in_scope
 
 
-def _holds(snapshot: Snapshot, finding: Finding) -> bool:
+def _contains_code(snapshot: Snapshot, finding: Finding) -> bool:
     text = "".join(snapshot.lines(finding.path))
     return remove_whitespace(finding.code) in remove_whitespace(text)

@@ -13,6 +13,8 @@ from reviewers.git.diff import FileDiff, Row
 
 
 class Novelty:
+    """Compares a change with `seen`, the digests of the lines that earlier reviews read."""
+
     def __init__(self, change: Change, seen: Mapping[str, int]) -> None:
         self._change = change
         self._seen = Counter(seen)
@@ -24,7 +26,7 @@ class Novelty:
         return self._line_keys == self._seen
 
     def seen_after(self, unread: Collection[str]) -> dict[str, int]:
-        """What has been seen once this review has read all files but those."""
+        """The `seen` for the next review, given the paths that this one left unread."""
         seen = _count_line_keys(file for file in self._change.files if file.path not in unread)
         return dict(seen | self._seen if unread else seen)
 

@@ -1,16 +1,16 @@
 """Merging what a review found with the earlier findings. docs/findings.md describes the states."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reviewers.change.exemptions import ALREADY_ON_BASE, CREDENTIALS
 from reviewers.findings import identity
 from reviewers.findings.finding import Candidate, Dropped, Finding, RatedCandidate, Ruling
-from reviewers.findings.lookalike import follow_lookalike
 from reviewers.git.diff import FileDiff
-from reviewers.review.earlier import EarlierFindings
 from reviewers.review.report import History
+from reviewers.review.tracking.earlier import EarlierFindings
+from reviewers.review.tracking.lookalike import follow_lookalike
+from reviewers.review.tracking.matching import match_candidates
 
 _CHECKS_OF_ANY_TEXT = ("check:conflicts", "check:secrets")  # the others ignore skipped and conflicted files
 
@@ -23,7 +23,7 @@ class Observations:
     dropped: Sequence[Candidate]  # what reviewers reported, and the verifier left out
     rulings: Mapping[str, Ruling]  # on the earlier findings that were unverified, by id
     called_fixed: Collection[str]  # the ids of earlier findings
-    let_stand: Collection[str]
+    let_stand: Collection[str]  # the ids of those that a reviewer was shown and did not call fixed
     read: Collection[str]  # the paths that a model has read in full, in this review or before
     read_now: Collection[str]  # those of them that were not wholly cached
     unread: Collection[str]  # those that are out of scope, or whose review failed
@@ -32,9 +32,11 @@ class Observations:
 
 @dataclass(frozen=True)
 class Tracked:
+    """The findings after a review, and what was left out of them."""
+
     history: History  # the input of the next review
     held_back: tuple[Dropped, ...]
-    paths_left_to_base: set[str]
+    paths_left_to_base: set[str]  # the files with a problem that is the base's
 
 
 def track(earlier: EarlierFindings, observed: Observations) -> Tracked:
@@ -55,7 +57,7 @@ class _Tracker:
         self._conflicted = {found.path for found in self._found if found.origin == "check:conflicts"}
 
     def run(self) -> Tracked:
-        matches = self._match()
+        matches = match_candidates(self._found, self._known.values(), self._earlier)
         findings: dict[str, Finding] = {}
         held_back = []
         taken_ids = set(self._known)
@@ -67,7 +69,7 @@ class _Tracker:
             else:
                 new_id = identity.new_id(candidate, taken_ids)
                 taken_ids.add(new_id)
-                findings[new_id] = self._publish(candidate, new_id)
+                findings[new_id] = self._make_finding(candidate, new_id)
         for known in self._known.values():
             if known.id not in findings:
                 findings[known.id] = self._not_found_again(known)
@@ -77,41 +79,6 @@ class _Tracker:
         inherited = [finding for finding in history.findings if finding.state == "inherited"]
         paths = {problem.reviewed_path for problem in (*inherited, *self._left_to_base)}
         return Tracked(history, tuple(held_back), paths)
-
-    # Matching
-
-    def _match(self) -> dict[RatedCandidate, Finding]:
-        """Pair candidates with earlier findings, the closest first.
-
-        A finding takes one candidate at most: two that the verifier kept apart are two problems.
-        """
-        pairs = sorted(self._possible_pairs(), key=lambda pair: identity.closeness(*pair), reverse=True)
-        matches: dict[RatedCandidate, Finding] = {}
-        matched_ids = set()
-        for candidate, known in pairs:
-            if candidate not in matches and known.id not in matched_ids:
-                matches[candidate] = known
-                matched_ids.add(known.id)
-        return matches
-
-    def _possible_pairs(self) -> Iterator[tuple[RatedCandidate, Finding]]:
-        by_path = defaultdict(list)
-        for candidate in self._found:
-            by_path[candidate.path].append(candidate)
-        for known in self._known.values():
-            is_standing = known.id in self._earlier.standing
-            # The code of a file that left the diff may have been moved and edited at once.
-            has_left = not is_standing and known.state != "fixed" and known.path not in self._change.by_path
-            for candidate in self._found if has_left else by_path[known.path]:
-                if is_standing:
-                    on_new_code = candidate.overlaps(known) and self._earlier.novelty.is_on_new_code(
-                        candidate
-                    )
-                    is_same = identity.repeats_standing(candidate, known, on_new_code=on_new_code)
-                else:
-                    is_same = identity.repeats_edited(candidate, known)
-                if is_same:
-                    yield candidate, known
 
     # New problems
 
@@ -123,7 +90,7 @@ class _Tracker:
             return "a minor remark on code that was reviewed before"
         return None
 
-    def _publish(self, candidate: RatedCandidate, id: str) -> Finding:
+    def _make_finding(self, candidate: RatedCandidate, id: str) -> Finding:
         finding = self._with_grounds(self._earlier.with_placement(candidate.as_finding(id)))
         return replace(finding, state="inherited") if candidate in self._left_to_base else finding
 
@@ -132,10 +99,11 @@ class _Tracker:
     def _found_again(self, known: Finding, candidate: RatedCandidate) -> Finding:
         """The finding as it was, or else the candidate under its id."""
         if self._is_superseded(known, candidate):
-            return self._publish(candidate, known.id)
-        return self._let_stand(known)
+            return self._make_finding(candidate, known.id)
+        return self._renew_grounds(known)
 
     def _is_superseded(self, known: Finding, candidate: RatedCandidate) -> bool:
+        """Whether a new report of a finding replaces its text, severity and state."""
         is_standing = known.id in self._earlier.standing
         is_worse = candidate.is_worse_than(known)
         if identity.is_closed_by_people(known):
@@ -152,23 +120,24 @@ class _Tracker:
         return candidate.verified or (is_worse and known.state == "open")
 
     def _not_found_again(self, known: Finding) -> Finding:
+        """The next state of a finding that no candidate of this review matches."""
         is_standing = known.id in self._earlier.standing
         if known.state == "open" and self._is_fixed(known):
-            return replace(known, state="fixed") if is_standing else self._without_its_code(known)
+            return replace(known, state="fixed") if is_standing else self._follow_or_close(known)
         if known.id not in self._observed.let_stand or not is_standing:
             return known
         if known.state == "fixed" and not self._earlier.ownership.is_left_to_base(known):
             # The code is back at a version on which a reviewer let it stand.
             return self._with_grounds(self._earlier.with_placement(replace(known, state="open")))
-        return self._let_stand(known)
+        return self._renew_grounds(known)
 
-    def _without_its_code(self, known: Finding) -> Finding:
+    def _follow_or_close(self, known: Finding) -> Finding:
         """Close a finding whose code is gone, unless that may have moved to where nothing looked."""
         unseen = (file for file in self._change.files if not self._has_looked(known, file))
         if moved := follow_lookalike(known, self._change, unseen):
             return moved
-        has_left = known.path not in self._change.by_path
-        nearby = (noise for noise in self._observed.dropped if has_left or noise.path == known.path)
+        has_left_diff = known.path not in self._change.by_path
+        nearby = (noise for noise in self._observed.dropped if has_left_diff or noise.path == known.path)
         is_overruled = any(identity.is_overruled_by(noise, known) for noise in nearby)
         return replace(known, state="withdrawn" if is_overruled else "fixed", closing="code_removed")
 
@@ -188,23 +157,23 @@ class _Tracker:
     def _is_fixed_for_a_model(self, known: Finding) -> bool:
         is_read = known.reviewed_path in self._observed.read
         if known.id in self._earlier.standing:
-            is_called_fixed = (
-                known.id in self._observed.called_fixed and known.id not in self._observed.let_stand
-            )
-            return is_read and is_called_fixed and known.id in self._earlier.fixable
+            is_called_fixed = known.id in self._observed.called_fixed
+            is_disputed = known.id in self._observed.let_stand  # by the reviewer of another chunk
+            return is_read and is_called_fixed and not is_disputed and known.id in self._earlier.fixable
         if known.path not in self._change.head and known.side == "RIGHT":
             return True
         return is_read and self._earlier.has_new_grounds(known)
 
     def _is_fixed_for_a_check(self, known: Finding) -> bool:
-        """Whether its check, which no longer reports it, did look."""
+        """Whether its check read the file and no longer reports it."""
         file = self._change.by_path[known.reviewed_path]
         if not self._has_looked(known, file):
             return False
         # Checks are lenient with a skipped file, so its code must go. In a key file, all values look alike.
         return file.skipped in (None, CREDENTIALS) or known.id not in self._earlier.standing
 
-    def _let_stand(self, known: Finding) -> Finding:
+    def _renew_grounds(self, known: Finding) -> Finding:
+        """Record the code on which a model has just read an open finding's file and not closed it."""
         is_read_now = known.state == "open" and known.reviewed_path in self._observed.read_now
         return self._with_grounds(known) if is_read_now else known
 

@@ -6,15 +6,13 @@ although the base's tip has them too. In doubt, a problem is the change's.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from reviewers.change.change import Change
 from reviewers.change.exemptions import ALREADY_ON_BASE
+from reviewers.change.tip import diff_from_tip
 from reviewers.findings.excerpts import cited_places
 from reviewers.findings.finding import Candidate
-from reviewers.git.compare import Delta, read_patches
-from reviewers.git.diff import FileDiff, Row, parse_hunks
+from reviewers.git.diff import FileDiff, Row
 from reviewers.graph.graph import Graph
 from reviewers.graph.syntax.source import SourceFile
 
@@ -31,20 +29,6 @@ class _Edit(NamedTuple):
     row: Row
 
 
-def diff_from_tip(change: Change, path: str) -> FileDiff | None:
-    """How a changed file differs from the base's tip. None unless the tip has changed that file too.
-
-    Its rows are not masked: they are for comparing, never for showing.
-    """
-    file = change.by_path.get(path)
-    at_tip = change.trusted.entry(path)
-    if not file or not at_tip or at_tip == change.base.entry(path):
-        return None
-    delta = Delta(path, path, "modified", old=at_tip, new=change.head.entry(path))
-    [patch] = read_patches(change.head.repository, [delta])
-    return replace(file, hunks=parse_hunks(patch))
-
-
 class Ownership:
     """Tells the problems of one change from those that it only inherits. Its methods block on git."""
 
@@ -53,14 +37,14 @@ class Ownership:
         self._change = graph.change
         self._diffs_from_tip: dict[str, FileDiff | None] = {}
 
-    def changes(self, path: str) -> bool:
+    def is_altered(self, path: str) -> bool:
         """Whether merging the change would alter this file."""
         file = self._change.by_path.get(path)
         return file is not None and file.skipped != ALREADY_ON_BASE
 
     def has_code_to_read(self, path: str) -> bool:
         """Whether merging would alter this file's text. A move alone does not."""
-        if not self.changes(path):
+        if not self.is_altered(path):
             return False
         file = self._change.by_path[path]
         if file.hunks:
@@ -69,8 +53,8 @@ class Ownership:
         return bool(content) and content != self._change.base.raw(file.old_path)
 
     def is_left_to_base(self, problem: Candidate) -> bool:
-        """Whether the edits that a problem rests on are in the diff, but the tip has all of them too."""
-        if not self.changes(problem.reviewed_path):
+        """Whether a problem is the base's: its edits are in the diff, but the tip has all of them too."""
+        if not self.is_altered(problem.reviewed_path):
             return problem.reviewed_path in self._change.by_path
         own_diff = None if problem.cause else self._diff_from_tip(problem.path)
         if own_diff is None or not self.rests_on_the_diff(problem):
@@ -90,7 +74,7 @@ class Ownership:
     def _cites_own_lines(self, problem: Candidate) -> bool:
         """Whether its text names a line that only this change has, such as a new caller."""
         for path, line in cited_places(self._change, problem.body):
-            if self.changes(path):
+            if self.is_altered(path):
                 own_diff = self._diff_from_tip(path) or self._change.by_path[path]
                 if line in own_diff.added_lines:
                     return True

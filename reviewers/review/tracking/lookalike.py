@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from reviewers.change.change import Change
 from reviewers.change.exemptions import GENERATED, IGNORED, VENDORED
-from reviewers.findings.anchor import digest_above
+from reviewers.findings.anchor import digest_above, lines_above
 from reviewers.findings.finding import Finding
 from reviewers.findings.identity import is_distinctive
 from reviewers.findings.tokens import longest_word, read_tokens
 from reviewers.git.diff import FileDiff
 
 _MIN_LIKENESS = 0.7
-_WORTH_OF_THE_SAME_NAME = 0.3
+_SAME_NAME_BONUS = 0.3  # for a file with the name of the finding's deleted one
 
 
 class _Lookalike(NamedTuple):
@@ -34,7 +34,9 @@ def follow_lookalike(finding: Finding, change: Change, files: Iterable[FileDiff]
     """
     if finding.side == "LEFT" or not finding.code:
         return None
-    others = [file for file in files if file.path != finding.path and _may_hold(file, finding, change)]
+    others = [
+        file for file in files if file.path != finding.path and _is_worth_searching(file, finding, change)
+    ]
     if not others:
         return None
     if any(_lookalikes(finding, change, finding.path)):
@@ -47,33 +49,34 @@ def follow_lookalike(finding: Finding, change: Change, files: Iterable[FileDiff]
     return replace(moved, cause="", committable=False)
 
 
-def _may_hold(file: FileDiff, finding: Finding, change: Change) -> bool:
-    """Whether a file is worth searching. Lock files and binaries hold no code."""
+def _is_worth_searching(file: FileDiff, finding: Finding, change: Change) -> bool:
+    """Whether a file may hold the finding's code. Lock files and binaries hold no code."""
     if file.skipped in (GENERATED, VENDORED):  # these are many and large, so their bytes rule most out
         return longest_word(read_tokens(finding.path, finding.code)) in (change.head.raw(file.path) or b"")
     return file.skipped in (None, IGNORED)
 
 
 def _lookalikes(finding: Finding, change: Change, path: str) -> Iterator[_Lookalike]:
-    """The new lines of a file that resemble the finding's longest, or follow the lines that it followed."""
-    wanted = max(_tokens_by_line(finding.path, finding.code).values(), key=Counter.total, default=Counter())
+    """The new lines of a file that resemble the finding's longest line, or have the same lines above."""
+    quoted_lines = _tokens_by_line(finding.path, finding.code)
+    wanted = max(quoted_lines.values(), key=Counter.total, default=Counter())
     lines = change.lines(path)
     old_lines = set(change.lines(path, "LEFT"))
-    is_namesake = finding.path not in change.head and basename(finding.path) == basename(path)
+    has_same_name = finding.path not in change.head and basename(finding.path) == basename(path)
     for number, tokens in _tokens_by_line(path, "\n".join(lines)).items():
         if lines[number - 1] in old_lines:
             continue
         likeness = 2 * (tokens & wanted).total() / (tokens.total() + wanted.total())
-        if is_namesake:
-            likeness += _WORTH_OF_THE_SAME_NAME
-        if _follows_the_same_lines(finding, lines, number):
-            likeness += _MIN_LIKENESS
+        if has_same_name:
+            likeness += _SAME_NAME_BONUS
+        if _has_same_lines_above(finding, lines, number):
+            likeness += _MIN_LIKENESS  # enough by itself
         if likeness >= _MIN_LIKENESS:
             yield _Lookalike(likeness, path, number)
 
 
-def _follows_the_same_lines(finding: Finding, lines: list[str], number: int) -> bool:
-    above = "".join(lines[max(0, number - 4) : number - 1])
+def _has_same_lines_above(finding: Finding, lines: list[str], number: int) -> bool:
+    above = "".join(lines_above(lines, number))
     return is_distinctive(above) and digest_above(lines, number) == finding.above
 
 

@@ -1,4 +1,4 @@
-"""The code that a model's finding rests on. Until it changes, no reviewer may call the finding fixed."""
+"""A finding's grounds: the files that bear on it. Until they change, no reviewer may call it fixed."""
 
 import re
 
