@@ -36,18 +36,19 @@ def prepare(
     operator: Config,
     *,
     organisation: RulesLayer | None = None,
-    with_rules: bool = True,
+    despite_broken_rules: bool = False,
     depth: Depth | None = None,
     subject: str = "",
     description: str = "",
 ) -> PreparedReview:
     """Load a change, and the rules of its base. Blocks on git.
 
-    `depth` overrides the rules'. Without `with_rules`, the defaults stand in for the rules file.
+    `depth` overrides the rules'. Broken rules raise `RulesError`, unless the change repairs them or
+    `despite_broken_rules` is set: then the defaults apply, with the strictest `fail_on` in sight.
     """
     revisions = resolve(repository, scope)
     trusted = Snapshot(repository, revisions.trusted)
-    own_rules, base_problem = _read_rules(trusted) if with_rules else (None, None)
+    own_rules, base_problem = _read_rules(trusted)
     effective = combine_rules([organisation, own_rules], operator.gate)
     rules = effective.rules
 
@@ -58,7 +59,7 @@ def prepare(
     if _touches_rules(change):
         head_rules, head_problem = _read_rules(change.head)
     # The one change that goes ahead under broken rules is the one that fixes them.
-    if base_problem and head_problem:
+    if base_problem and head_problem and not despite_broken_rules:
         raise RulesError(base_problem)
     if base_problem:
         stand_in = rules_for_a_repair(trusted, head_rules, organisation)

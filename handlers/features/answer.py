@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from handlers.features.findings import finding_of_thread, update_findings
+from handlers.features.findings import finding_of_thread, update_findings, was_revised_since_trigger
 from handlers.posts import markdown
 from handlers.pull.job import Job
 from handlers.pull.spend import Meter
@@ -60,7 +60,7 @@ async def _answer_question(job: Job, finding: Finding | None) -> None:
         await job.refuse(f"I could not answer: {markdown.inline(str(error))}.")
         return
     await _count_answer(job)
-    await _post_answer(job, reply, finding)
+    await _post_answer(job, reply, finding, prepared.change.head.revision)
 
 
 def _is_out_of_answers(job: Job) -> bool:
@@ -76,15 +76,29 @@ async def _count_answer(job: Job) -> None:
     await job.save()
 
 
-async def _post_answer(job: Job, reply: Answer, finding: Finding | None) -> None:
+async def _post_answer(job: Job, reply: Answer, finding: Finding | None, head: str) -> None:
     """Post the answer, and withdraw the finding if it says so. Only a command always gets a reply."""
     text = markdown.prose(reply.text)
     # What a check proved is not the model's to take back.
-    if reply.withdraw and finding and finding.from_model and finding.state == "open":
+    if not (reply.withdraw and finding and finding.from_model and finding.state == "open"):
+        if reply.text or job.trigger.command:
+            await job.reply(text or "I have nothing to add.")
+    elif _is_as_reviewed(job, finding, head):
         await update_findings(job, [replace(finding, state="withdrawn")])
         await job.reply(text or "Withdrawn.")
-    elif reply.text or job.trigger.command:
-        await job.reply(text or "I have nothing to add.")
+    else:
+        await job.reply(
+            markdown.paragraphs(text, "The finding stays open for now, since its code has changed.")
+        )
+
+
+def _is_as_reviewed(job: Job, finding: Finding, head: str) -> bool:
+    """Whether the finding, the message and the answer are all about the same code."""
+    report = job.state.report
+    if not report or job.state.head != head or was_revised_since_trigger(job, finding):
+        return False
+    unread = report.files_with_outcome("not_reviewed", "excluded", "checked")
+    return all(file.path != finding.reviewed_path for file in unread)
 
 
 async def _earlier_messages(job: Job) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from handlers.events.commands import read_reason
-from handlers.features.findings import finding_of_thread, update_findings
+from handlers.features.findings import finding_of_thread, update_findings, was_revised_since_trigger
 from handlers.github.markers import Marker
 from handlers.posts import markdown
 from handlers.pull.job import Job
@@ -71,7 +71,7 @@ async def _read_command(job: Job) -> tuple[list[Finding], str]:
     for finding in findings:
         if finding.state not in ("open", "dismissed"):
             raise _NotDismissed(f"the finding `{finding.short_id}` is closed already.")
-        if job.state.revised_at.get(finding.id, 0) > job.trigger.received_at:
+        if was_revised_since_trigger(job, finding):
             raise _NotDismissed("a review has changed this finding since you wrote. Look at it again.")
         if finding.state == "open" and job.state.rules.blocks(finding) and not reason:
             raise _NotDismissed("this finding fails the check, so put your reason after the command.")

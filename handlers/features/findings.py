@@ -25,6 +25,11 @@ async def finding_of_thread(job: Job) -> Finding | None:
     return next((finding for finding in job.state.history.findings if finding.id == marker.key), None)
 
 
+def was_revised_since_trigger(job: Job, finding: Finding) -> bool:
+    """Whether a review has made the finding worse, or moved it to other code, since the comment was sent."""
+    return job.state.revised_at.get(finding.id, 0) > job.trigger.received_at
+
+
 async def update_findings(job: Job, findings: Sequence[Finding]) -> None:
     """Store a change to findings between two reviews, and publish it."""
     state = job.state
@@ -44,4 +49,5 @@ async def update_findings(job: Job, findings: Sequence[Finding]) -> None:
     async with open_workspace(job, pull) as workspace:
         if not await workspace.bind(state):
             await mark_changed(job, workspace.diff)
+        await workspace.refresh_check_rules(state)
     await publish(job)

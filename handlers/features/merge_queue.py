@@ -49,6 +49,7 @@ async def _present_verdict(job: Job) -> Verdict:
     try:
         async with open_workspace(job, await job.api.pull()) as workspace:
             if await workspace.bind(state) and not await _is_skip_outdated(workspace):
+                await workspace.refresh_check_rules(state)
                 return verdict_of(state)
     except (GitHubRefused, InputError) as error:  # with no check, the queue would wait for its timeout
         state.status = Blocked(state.diff or Diff("", ""), "error", str(error))

@@ -6,7 +6,6 @@ trigger → read the pull request → fetch → decide → review → store → 
 """
 
 import logging
-from contextlib import suppress
 from dataclasses import replace
 
 from handlers.events.commands import Command, nearest_verb
@@ -148,9 +147,7 @@ class _Update:
             await self._start_afresh(workspace.diff)
         facts = Facts(job.trigger, self.request, seen.pull, state, await job.controls(), self._may_spend)
         if stands_whatever_the_rules(facts):
-            if job.trigger.kind == "opened" or job.trigger.brings_new_rules:
-                with suppress(InputError):  # rules that were broken since are no reason to block this
-                    state.rules = check_rules(await workspace.prepare())
+            await workspace.refresh_check_rules(state)
             return
 
         try:

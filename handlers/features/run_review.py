@@ -14,14 +14,13 @@ from handlers.pull.spend import Meter, within_review_ceiling
 from handlers.pull.state import LastReview, ReviewRequest, ReviewSpend
 from handlers.pull.status import Blocked, Skipped
 from handlers.pull.workspace import Workspace
-from reviewers.change.exemptions import GENERATED, IGNORED, VENDORED
+from reviewers.change.exemptions import GENERATED, VENDORED
 from reviewers.git.snapshot import folders_above
 from reviewers.llm.model import Models
 from reviewers.pipeline import review
 from reviewers.prepare import PreparedReview
 from reviewers.review.report import Estimate, Report
 from reviewers.review.units import DEPTHS
-from reviewers.rules.layers import RULES_FILES
 
 log = logging.getLogger(__name__)
 
@@ -163,9 +162,7 @@ def _relied_on_in_base(report: Report) -> set[str]:
     """The paths on the base branch whose content let the review leave something out."""
     paths = set(report.paths_left_to_base)
     for file in report.files_with_outcome("skipped"):
-        if file.reason == IGNORED:
-            paths.update(RULES_FILES)
-        elif file.reason in (GENERATED, VENDORED):
+        if file.reason in (GENERATED, VENDORED):
             paths.add(".gitattributes")
             paths.update(f"{folder}/.gitattributes" for folder in folders_above(file.path))
     return paths

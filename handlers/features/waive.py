@@ -1,5 +1,7 @@
 """`/review waive REASON`: letting one diff pass although code is unread."""
 
+from dataclasses import replace
+
 from handlers.events.commands import read_reason
 from handlers.features.retry import mark_changed
 from handlers.features.run_review import describe_diff, store_report
@@ -76,10 +78,10 @@ async def _run_checks(job: Job, workspace: Workspace) -> str:
 
 
 async def _prepare(job: Job, workspace: Workspace) -> PreparedReview:
-    """Under broken rules the checks run on the defaults, and `fail_on` stays as it was last read."""
+    """Load the change. Rules that are broken on the base are what the waiver is for, and not its fault."""
     try:
         prepared = await workspace.prepare()
     except RulesError:
-        return await workspace.prepare(with_rules=False)
+        prepared = replace(await workspace.prepare(despite_broken_rules=True), broken_rules=None)
     job.state.rules = check_rules(prepared)
     return prepared

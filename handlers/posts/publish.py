@@ -62,7 +62,7 @@ async def publish_failure(job: Job, failure: Blocked) -> None:
     job.state.posted.check_digest = _check_digest(check.sha, shown)
     job.state.posted.shows_failure = True
     await job.save()
-    if job.state.posted.status_comment:
+    if job.state.posted.status_comment or shown.number != job.number:  # or nothing would tell of it
         await show_status(job, status_text(failed, shown))
         await job.save()
 

@@ -78,7 +78,8 @@ def _explanation(state: PullState) -> str:
     if isinstance(status, Skipped):
         return "Comment `/review` to review it anyway."
     if isinstance(status, Waived):
-        return markdown.paragraphs(_waiver(status), _gate(state.report))
+        advice = "If a push has fixed a finding, `/review` will see that." if state.blocking_findings else ""
+        return markdown.paragraphs(_waiver(status), advice, _gate(state.report))
     return ""
 
 

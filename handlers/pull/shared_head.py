@@ -76,7 +76,10 @@ async def _other_claims(job: Job, sha: str) -> list[_Claim]:
         if number == job.number:
             continue
         api = PullApi(job.api.identity, job.repo, number)
-        claim = await _claim(api, await job.services.states.load(api))
+        state = await job.services.states.load(api)
+        if state.diff and state.posted.shows_failure:  # its verdict counts once it has been published
+            state.status = Unreviewed(state.diff)
+        claim = await _claim(api, state)
         if claim.pull.state == "open" and claim.pull.head.sha == claim.state.head == sha:
             claims.append(claim)
     return claims

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from handlers.github.client import GitHubUnavailable
 from handlers.github.payloads import Pull
 from handlers.pull.job import Job
@@ -15,6 +17,7 @@ from handlers.pull.review_inputs import describe_pull, operator_config
 from handlers.pull.state import CheckRules, PullState
 from handlers.pull.status import Diff, Reviewed
 from reviewers.base.config import Depth
+from reviewers.change.exemptions import IGNORED
 from reviewers.git import mirror
 from reviewers.git.compare import list_deltas
 from reviewers.git.repository import GitError, Repository
@@ -25,7 +28,7 @@ from reviewers.prepare import PreparedReview, prepare
 from reviewers.review.report import Report
 from reviewers.rules.layers import combine_rules, read_rules_file
 from reviewers.rules.parse import RulesError, RulesLayer
-from reviewers.rules.schema import AutoReview
+from reviewers.rules.schema import AutoReview, Rules
 
 _REMOTE_FAULT = re.compile("unable to access|RPC failed|could not read Username|took more than")
 
@@ -70,7 +73,9 @@ class Workspace:
             if state.last_review and state.report:
                 state.last_review = replace(state.last_review, diff=self.diff)
             state.status = replace(state.status, diff=self.diff)
-        return state.diff == self.diff and await to_thread(self.base.still_excuses, state)
+        if state.diff != self.diff:
+            return False
+        return await to_thread(self.base.still_excuses, state) and await self._still_ignores(state)
 
     def _has_files_of(self, report: Report | None) -> bool:
         """Whether a report that was stored without its merge base lists the files of this diff."""
@@ -81,28 +86,48 @@ class Workspace:
         deltas = list_deltas(self.base.repository, self.diff.merge_base, self.diff.head)
         return {delta.path for delta in deltas} == {file.path for file in report.files}
 
-    async def auto_review_rules(self) -> AutoReview:
-        """The rules about what to skip, without loading the change. Broken rules skip nothing."""
+    async def rules(self) -> Rules | None:
+        """The rules in force, without loading the change. None if they are broken."""
         with suppress(RulesError):
             own = await to_thread(read_rules_file, Snapshot(self.base.repository, self.base.tip))
-            layers = [await self._organisation_rules(), own]
-            return combine_rules(layers, self.job.services.config.gate).rules.auto_review
-        return AutoReview()
+            organisation = await organisation_rules(self.job.services.identity, self.job.repo)
+            return combine_rules([organisation, own], self.job.services.config.gate).rules
+        return None
 
-    async def _organisation_rules(self, wanted: bool = True) -> RulesLayer | None:
-        if not wanted:
-            return None
-        return await organisation_rules(self.job.services.identity, self.job.repo)
+    async def auto_review_rules(self) -> AutoReview:
+        """The rules about what to skip. Broken rules skip nothing."""
+        rules = await self.rules()
+        return rules.auto_review if rules else AutoReview()
+
+    async def refresh_check_rules(self, state: PullState) -> None:
+        """Judge the stored findings by today's `fail_on`. The organisation's can change unannounced."""
+        if state.open_findings and (rules := await self.rules()):
+            state.rules = replace(state.rules, fail_on=rules.fail_on, max_comments=rules.max_comments)
+
+    async def _still_ignores(self, state: PullState) -> bool:
+        """Whether the rules still ignore the files that a complete review left out for that reason."""
+        files = state.report.files if state.report and isinstance(state.status, Reviewed) else ()
+        ignored = [file.path for file in files if file.reason == IGNORED]
+        rules = await self.rules() if ignored else None
+        return not rules or all(map(GitIgnoreSpec.from_lines(rules.ignore).match_file, ignored))
+
+    async def _organisation_rules(self, *, despite_broken_rules: bool) -> RulesLayer | None:
+        try:
+            return await organisation_rules(self.job.services.identity, self.job.repo)
+        except RulesError:
+            if despite_broken_rules:
+                return None
+            raise
 
     async def prepare(
-        self, paths: tuple[str, ...] = (), depth: Depth | None = None, *, with_rules: bool = True
+        self, paths: tuple[str, ...] = (), depth: Depth | None = None, *, despite_broken_rules: bool = False
     ) -> PreparedReview:
         """Load the change. Raises `InputError` if it is too large, or the rules that apply are broken."""
         job = self.job
         description, operator, organisation = await gather(
             describe_pull(job, self.pull),
             operator_config(job, self.pull),
-            self._organisation_rules(with_rules),
+            self._organisation_rules(despite_broken_rules=despite_broken_rules),
         )
         return await to_thread(
             prepare,
@@ -110,7 +135,7 @@ class Workspace:
             Range(self.base.tip, self.diff.head, paths),
             operator,
             organisation=organisation,
-            with_rules=with_rules,
+            despite_broken_rules=despite_broken_rules,
             depth=depth,
             subject=job.trigger.key,
             description=description,

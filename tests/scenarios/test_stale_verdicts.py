@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fakes.model import diligent
+from tests.fakes.model import call, diligent
 from tests.process import wait_for
 from tests.scenarios.support import (
     BUG,
@@ -255,3 +255,34 @@ def test_a_merge_queue_gets_a_check_even_if_github_refuses_a_read(world):
     world.settle()
 
     assert pull.repo.checks(queued)[-1].conclusion == "action_required"
+
+
+@pytest.mark.parametrize("lax", ["fail_on: never\n", "fail_on: high\nignore: [app.py]\n"])
+def test_the_organisations_new_rules_count_at_the_next_event(world, repo, lax):
+    organisation = world.github.create_repo({RULES: lax}, name=".github", installation=repo.installation)
+    pull = repo.open_pull(FLAWED | {"b.py": "b = 1\n"})
+    world.settle()
+    organisation.commit(FAIL_ON_HIGH)
+
+    [queued] = repo.enqueue_merge(pull)
+    pull.label("bug")
+    world.settle()
+
+    assert repo.checks(queued)[-1].conclusion in ("failure", "action_required")
+    assert verdict(pull) == FAILS
+
+
+def test_an_answer_about_unreviewed_code_withdraws_nothing(world):
+    pull = world.open_pull(FLAWED, FAIL_ON_HIGH)
+    flawed = pull.head
+    say(world, pull, "/review pause")
+    pull.push(CLEAN)
+    world.model.script = lambda request: [call("answer", text="So it is.", withdraw=True)]
+    pull.reply(pull.threads[0], "fixed")
+    world.settle()
+
+    world.model.reset()
+    pull.push_commit(flawed)
+    say(world, pull, "/review resume")
+
+    assert verdict(pull) == FAILS

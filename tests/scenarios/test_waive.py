@@ -120,6 +120,14 @@ def test_a_waiver_is_the_way_out_of_broken_rules_on_the_base(world):
     assert verdict(pull) == ("neutral", "Waived by maintainer, with code unread: 1 open defect")
 
 
+def test_a_waiver_under_broken_rules_keeps_their_fail_on(world):
+    pull = world.open_pull(CONFLICTED, {RULES: "fail_on: high\nignor: docs/\n"})
+
+    say(world, pull, "/review waive the rules are being fixed")
+
+    assert pull.check.conclusion == "failure"
+
+
 def test_a_waived_change_can_still_be_reviewed(world):
     pull = world.open_pull(modules(41))
     say(world, pull, "/review waive urgent")
