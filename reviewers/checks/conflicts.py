@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
+from reviewers.base.digest import digest
 from reviewers.base.filetypes import is_prose
-from reviewers.base.text import split_lines
+from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
 from reviewers.change.exemptions import CREDENTIALS, GENERATED, LOCK_FILE
 from reviewers.change.load import with_hunks
@@ -17,6 +19,7 @@ from reviewers.git.diff import FileDiff
 _MARKER = re.compile(r"(<{7}|>{7})(?! (SEARCH|REPLACE|ORIGINAL|UPDATED)\b)( |\r?$)")
 _CODE_FENCE = re.compile(r"\s*(```|~~~)")
 _MULTILINE_QUOTE = re.compile(r"\"\"\"|'''|`")
+_MAX_FINGERPRINTED_LINES = 50
 
 
 def check_conflicts(change: Change) -> Iterator[CheckResult]:
@@ -59,9 +62,17 @@ def _conflicts_in(source: FileVersion, *, may_hold_examples: bool) -> Iterator[P
                     severity=None if may_hold_examples and quotes % 2 else "high",
                     title="Unresolved merge conflict",
                     body="Keep the right side and remove the markers.",
+                    fingerprints=(_fingerprint(source, number),),
                 )
             in_conflict = opens
         if not prose:
             quotes += len(_MULTILINE_QUOTE.findall(text))
         elif _CODE_FENCE.match(text):
             quotes += 1
+
+
+def _fingerprint(source: FileVersion, marker_line: int) -> str:
+    """Tell a conflict from others, whose markers are the same, by its masked lines up to the next marker."""
+    lines = source.snapshot.lines(source.stored_path)[marker_line : marker_line + _MAX_FINGERPRINTED_LINES]
+    inside = takewhile(lambda line: not _MARKER.match(line), lines)
+    return digest(remove_whitespace("".join(inside)))[:4]

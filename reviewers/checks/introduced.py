@@ -150,7 +150,8 @@ def _condense(problems: list[Problem]) -> Iterator[Problem]:
         if number == _MAX_PROBLEMS_A_FILE and left_out:  # or dismissing those shown would hide the rest
             body = f"This stands for {count(len(left_out), 'other problem')} in the file too. {body}"
         other_lines = sorted({repeat.line for repeat in repeats} - {first.line})
-        yield replace(first, body=with_repeats(body, other_lines))
+        fingerprints = {fingerprint for problem in (first, *repeats) for fingerprint in problem.fingerprints}
+        yield replace(first, body=with_repeats(body, other_lines), fingerprints=tuple(sorted(fingerprints)))
 
 
 def _to_result(change: Change, check: str, problem: Problem) -> Candidate | Hint:
@@ -174,6 +175,7 @@ def _to_result(change: Change, check: str, problem: Problem) -> Candidate | Hint
         title=title,
         body=body,
         category=problem.category,
+        fingerprints=problem.fingerprints,
     )
 
 

@@ -38,6 +38,7 @@ def make_finding(
     body: str,
     side: Side = "RIGHT",
     category: str = "correctness",
+    fingerprints: tuple[str, ...] = (),
 ) -> Candidate:
     """Build a candidate on one line. Its origin, title and body are stored, and matched in later reviews."""
     return Candidate(
@@ -51,6 +52,7 @@ def make_finding(
         origin=f"check:{check}",
         code="".join(change.lines(path, side)[line - 1 : line]),
         category=category,
+        fingerprints=fingerprints,
     )
 
 

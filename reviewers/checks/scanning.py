@@ -52,10 +52,7 @@ class FileVersion:
 
     @property
     def is_fixture(self) -> bool:
-        """Whether this is input for a test, which may be broken on purpose."""
-        if _FIXTURE_FOLDER.search(self.path):
-            return True
-        return is_test(self.path) and bool(_FIXTURE_NAME.search(self.path))
+        return is_fixture(self.path)
 
     @property
     def unreadable_reason(self) -> str | None:
@@ -79,6 +76,7 @@ class Problem:
     related_lines: Sequence[int] = ()  # other lines whose addition may have caused it
     cause_pattern: str | None = None  # matches a changed line that may have caused it from afar
     category: str = "correctness"
+    fingerprints: tuple[str, ...] = ()  # as a candidate's
 
     @cached_property
     def code(self) -> str:
@@ -90,6 +88,13 @@ class Problem:
 
 ScanResult = Problem | Hint | Unchecked
 Scan = Callable[[Sequence[FileVersion]], Iterable[ScanResult]]
+
+
+def is_fixture(path: str) -> bool:
+    """Whether a file is input for a test, which may be broken on purpose."""
+    if _FIXTURE_FOLDER.search(path):
+        return True
+    return is_test(path) and bool(_FIXTURE_NAME.search(path))
 
 
 def skipped_text_files(change: Change) -> list[FileDiff]:

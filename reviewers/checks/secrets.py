@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from reviewers.base.digest import digest
 from reviewers.base.filetypes import is_prose, is_test
 from reviewers.base.secrets import Secret, find_secrets
+from reviewers.base.text import remove_whitespace
 from reviewers.change.change import Change
 from reviewers.change.exemptions import VENDORED
 from reviewers.checks.results import make_finding
@@ -62,8 +64,7 @@ def _severity(secret: Secret, source: FileVersion) -> Severity | None:
 
 
 def _password_severity(secret: Secret, source: FileVersion) -> Severity | None:
-    in_url = _PASSWORD_IN_URL.search(secret.value)
-    password = in_url[1] if in_url else secret.value
+    password = _password_in(secret)
     if _PLACEHOLDER.fullmatch(password):
         return None
     if _MADE_UP.search(password) or not _RANDOM.match(password):
@@ -71,6 +72,23 @@ def _password_severity(secret: Secret, source: FileVersion) -> Severity | None:
     if _LOCAL_HOST.search(source.line(secret.line)) or _holds_examples(source):
         return "low"
     return "critical"
+
+
+def _password_in(secret: Secret) -> str:
+    in_url = _PASSWORD_IN_URL.search(secret.value)
+    return in_url[1] if in_url else secret.value
+
+
+def _fingerprints(secret: Secret) -> tuple[str, ...]:
+    """Tell a secret from another on the same masked line, by too few digits to confirm a guess at it.
+
+    Findings are stored and published. A person may have chosen a password, so it gets fewer digits than
+    a token. One that is weak enough to be on a list gets none.
+    """
+    digits = digest(remove_whitespace(secret.value))
+    if not _PASSWORD_KIND.match(secret.kind):
+        return (digits[:4],)
+    return (digits[:2],) if _RANDOM.match(_password_in(secret)) else ()
 
 
 def _holds_examples(source: FileVersion) -> bool:
@@ -86,5 +104,13 @@ def _finding(change: Change, path: str, secret: Secret, severity: Severity) -> C
         title = f"Leaked credential ({secret.kind})"
         body = _ADVICE
     return make_finding(
-        change, "secrets", path, secret.line, severity=severity, title=title, body=body, category="security"
+        change,
+        "secrets",
+        path,
+        secret.line,
+        severity=severity,
+        title=title,
+        body=body,
+        category="security",
+        fingerprints=_fingerprints(secret),
     )

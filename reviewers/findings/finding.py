@@ -39,6 +39,8 @@ class Candidate:
     category: str = "correctness"
     rule: str | None = None  # the instruction file that it rests on
     lenses: tuple[str, ...] = ()  # in a deep review, those that found it
+    # From a check whose problems look alike on their lines: a short digest of each that this stands for.
+    fingerprints: tuple[str, ...] = ()
 
     @property
     def is_defect(self) -> bool:
@@ -131,6 +133,7 @@ class Grounds:
 
     head: str
     related_code: str  # a digest of the merge base and of the files that bear on the finding
+    own_code: str = ""  # a digest of the reviewed file alone
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,7 +88,8 @@ def matches_standing(candidate: RatedCandidate, known: Finding, *, on_new_code: 
     if not candidate.from_model:
         # A check reports a problem on its first line in the file, and that may now be another.
         same_lines = candidate.overlaps(known) or known.line in repeated_lines(candidate)
-        return candidate.title == known.title and (same_lines or known.state == "open")
+        may_be_same = same_lines or known.state == "open" or _share_a_fingerprint(candidate, known)
+        return candidate.title == known.title and may_be_same
     if candidate.is_on_whole_file or known.is_on_whole_file:
         return candidate.title == known.title  # there are no lines to go by
     if not candidate.overlaps(known):
@@ -115,6 +116,13 @@ def matches_edited(candidate: Candidate, known: Finding) -> bool:
     return same_title or (candidate.from_model and _is_alike(known.code, candidate.code))
 
 
+def goes_beyond(candidate: Candidate, known: Finding) -> bool:
+    """Whether a check's candidate stands for more problems than an earlier finding did, or for others."""
+    if len(repeated_lines(candidate)) > len(repeated_lines(known)):
+        return True
+    return bool(known.fingerprints) and not set(candidate.fingerprints) <= set(known.fingerprints)
+
+
 def is_overruled_by(noise: Candidate, known: Finding) -> bool:
     """Whether a candidate that was ruled noise reports an earlier finding whose code has been edited."""
     is_same_kind = noise.is_defect == known.is_defect and noise.category == known.category
@@ -126,9 +134,10 @@ def is_closed_by_people(known: Finding) -> bool:
     return known.state in ("dismissed", "withdrawn") and not known.closing
 
 
-def closeness(candidate: Candidate, known: Finding) -> tuple[bool, bool, float, bool]:
+def closeness(candidate: Candidate, known: Finding) -> tuple[bool, bool, bool, float, bool]:
     """A key by which the best of several matches is the greatest."""
     return (
+        _share_a_fingerprint(candidate, known),
         are_twins(candidate, known),
         candidate.severity == known.severity,
         _similarity(candidate.title, known.title),
@@ -145,6 +154,10 @@ def new_id(candidate: Candidate, taken: Collection[str]) -> str:
 def is_distinctive(code: str) -> bool:
     """Whether code is long enough that another copy of it is no coincidence."""
     return len(remove_whitespace(code)) >= _MIN_DISTINCTIVE_CHARACTERS
+
+
+def _share_a_fingerprint(first: Candidate, second: Candidate) -> bool:
+    return not set(first.fingerprints).isdisjoint(second.fingerprints)
 
 
 def _is_alike(first: str, second: str) -> bool:

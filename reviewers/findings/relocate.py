@@ -8,6 +8,7 @@ from typing import NamedTuple
 from reviewers.base.secrets import MASK
 from reviewers.base.text import remove_whitespace, split_lines
 from reviewers.change.change import Change
+from reviewers.change.exemptions import MOVED
 from reviewers.findings.anchor import Anchor, DiffLines, diff_lines, digest_above, find_matches, pin
 from reviewers.findings.finding import AnyCandidate, Candidate, Finding
 from reviewers.findings.identity import is_distinctive
@@ -36,6 +37,18 @@ def relocate_elsewhere(finding: AnyCandidate, change: Change) -> AnyCandidate | 
     """Move a finding to another changed file that has gained its code, if there is one."""
     others = (file.path for file in change.files if finding.path not in (file.path, file.old_path))
     return _relocate_within(others, finding, change)
+
+
+def relocate_to_moved_file(finding: AnyCandidate, change: Change) -> AnyCandidate | None:
+    """Move a finding whose file is gone to a renamed file that has its code, as it had on the base."""
+    if finding.side == "LEFT" or finding.path in change.head:
+        return None
+    for file in change.files:
+        if file.skipped == MOVED:
+            moved = _relocate_within([file.path], replace(finding, path=file.path), change)
+            if moved and moved.above == finding.above:
+                return moved
+    return None
 
 
 def _follow_file(finding: AnyCandidate, change: Change) -> AnyCandidate | None:
@@ -102,11 +115,11 @@ def _find_code(path: str, finding: Candidate, change: Change) -> list[Anchor]:
     """
     matches = find_matches(change, path, finding.side, split_lines(finding.code))
     exact = [anchor for anchor in matches if anchor.whole]
-    if finding.side == "LEFT":
+    if any(digest_above(change.lines(path, finding.side), anchor.start) == finding.above for anchor in exact):
         return exact
-    if any(digest_above(change.lines(path), anchor.start) == finding.above for anchor in exact):
-        return exact
-    taken: DiffLines = {("RIGHT", line) for anchor in exact for line in range(anchor.start, anchor.end + 1)}
+    taken: DiffLines = {
+        (anchor.side, line) for anchor in exact for line in range(anchor.start, anchor.end + 1)
+    }
     return exact + [anchor for anchor in find_restyled(finding, change, path) if not anchor.touches(taken)]
 
 

@@ -6,20 +6,35 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from reviewers.change.change import Change
-from reviewers.findings.anchor import Anchor, digest_above, lines_above
+from reviewers.findings.anchor import Anchor, diff_lines, digest_above, lines_above
 from reviewers.findings.finding import Candidate
 from reviewers.findings.tokens import CodeToken, longest_word, read_tokens, without_wrapping
+from reviewers.git.snapshot import Snapshot
 
 _WORD = re.compile(r"\w+")
 
 
 def find_restyled(finding: Candidate, change: Change, path: str) -> list[Anchor]:
-    """Find the lines of a file in the head that hold a finding's code and no other, in any style."""
+    """Find the lines of a file that hold a finding's code and no other, in any style.
+
+    Old code counts only where it was removed.
+    """
+    if finding.side == "RIGHT":
+        return _find_in(change.head, path, finding)
+    file = change.by_path.get(path)
+    removed = diff_lines([file] if file else [], "-")
+    if not file or not removed:
+        return []
+    anchors = (anchor._replace(side="LEFT") for anchor in _find_in(change.base, file.old_path, finding))
+    return [anchor for anchor in anchors if anchor.touches(removed)]
+
+
+def _find_in(snapshot: Snapshot, path: str, finding: Candidate) -> list[Anchor]:
     quote = read_tokens(finding.path, finding.code)
-    if not quote or longest_word(quote) not in (change.head.raw(path) or b""):
+    if not quote or longest_word(quote) not in (snapshot.raw(path) or b""):
         return []
 
-    lines = change.lines(path)
+    lines = snapshot.lines(path)
     tokens = read_tokens(path, "\n".join(lines))
     # A fragment does not show which of its brackets are redundant, so it is also tried with all of them.
     anchors = sorted({*_find_runs(quote, tokens), *_find_rewrapped(quote, tokens)})

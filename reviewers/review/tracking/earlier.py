@@ -6,8 +6,8 @@ from reviewers.base.text import remove_whitespace
 from reviewers.change.change import Change
 from reviewers.findings.anchor import diff_lines
 from reviewers.findings.finding import Candidate, Finding, Placement
-from reviewers.findings.identity import is_distinctive
-from reviewers.findings.relocate import relocate_all, relocate_elsewhere
+from reviewers.findings.identity import is_closed_by_people, is_distinctive
+from reviewers.findings.relocate import relocate_all, relocate_elsewhere, relocate_to_moved_file
 from reviewers.git.snapshot import Snapshot
 from reviewers.graph.graph import Graph
 from reviewers.review.report import History
@@ -40,9 +40,8 @@ class EarlierFindings:
     def already_reported(self) -> list[Finding]:
         """What reviewers must not repeat. A finding whose code changed is left to be found afresh."""
         standing = (known for known in self.by_id.values() if known.id in self.standing)
-        return [
-            known for known in standing if known.from_model and known.state != "fixed" and not known.closing
-        ]
+        reported = (known for known in standing if known.from_model and known.state != "fixed")
+        return [known for known in reported if not known.closing and not self.is_withdrawal_stale(known)]
 
     @property
     def unverified(self) -> list[Finding]:
@@ -56,6 +55,10 @@ class EarlierFindings:
             return not self.novelty.is_all_seen
         return self.grounds.differ(known, known.grounds)
 
+    def is_withdrawal_stale(self, known: Finding) -> bool:
+        """Whether a finding was withdrawn in a conversation about code that has changed since."""
+        return known.state == "withdrawn" and is_closed_by_people(known) and self.has_new_grounds(known)
+
     def with_placement(self, finding: Finding) -> Finding:
         """Record where an open finding lies in the diff. In a skipped file, it keeps its last placement."""
         file = self.change.by_path.get(finding.path)
@@ -68,6 +71,8 @@ class EarlierFindings:
         """Record a finding's place and state. `moved` is the finding where its code was found, if it was."""
         if moved and self._is_old_copy(known, moved):
             moved = relocate_elsewhere(known, self.change)
+        if not moved and known.state in ("open", "inherited"):
+            moved = relocate_to_moved_file(known, self.change)
         if moved:
             self.standing.add(known.id)
         finding = self._follow_renames(moved or known)
@@ -111,6 +116,8 @@ class EarlierFindings:
         if self.ownership.is_left_to_base(finding):
             return True
         if not self.ownership.has_code_to_read(finding.reviewed_path):
+            if self.ownership.is_altered(finding.reviewed_path) and self._was_on_changed_lines(finding):
+                return True  # its lines were taken for new, and are only moved
             # Under the same merge base, only the author can have taken the file out of the diff.
             return finding.placement is None or self._has_merge_base_moved(finding)
         return self._has_merge_base_moved(finding) and self._has_left_the_diff(finding)

@@ -5,7 +5,7 @@ import re
 from reviewers.base.digest import digest
 from reviewers.base.filetypes import is_prose
 from reviewers.change.change import Change
-from reviewers.findings.finding import Candidate, Grounds
+from reviewers.findings.finding import Candidate, Finding, Grounds
 from reviewers.graph.file_index import module_word
 
 _WORD = re.compile(r"[\w-]+")
@@ -22,7 +22,16 @@ class GroundsReader:
         head = self._change.head
         entries = filter(None, map(head.entry, self._related_paths(finding)))
         blobs = sorted(entry.blob for entry in entries)  # no paths: a rename fixes nothing
-        return Grounds(head.revision, related_code=digest(self._change.base.revision, blobs))
+        own_entry = head.entry(finding.reviewed_path)
+        return Grounds(
+            head.revision,
+            related_code=digest(self._change.base.revision, blobs),
+            own_code=digest(own_entry and own_entry.blob),
+        )
+
+    def is_file_edited(self, known: Finding) -> bool:
+        """Whether the reviewed file itself is known to differ from the one in a finding's grounds."""
+        return known.grounds is not None and known.grounds.own_code not in ("", self.of(known).own_code)
 
     def differ(self, finding: Candidate, earlier: Grounds) -> bool:
         """Whether the head has moved, and with it the merge base or a file that bears on the finding."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reviewers.change.exemptions import ALREADY_ON_BASE, CREDENTIALS
+from reviewers.checks.leniency import is_excused_by_path
 from reviewers.findings import identity
 from reviewers.findings.finding import Candidate, Dropped, Finding, RatedCandidate, Ruling
 from reviewers.git.diff import FileDiff
@@ -100,6 +101,8 @@ class _Tracker:
         """The finding as it was, or else the candidate under its id."""
         if self._is_superseded(known, candidate):
             return self._make_finding(candidate, known.id)
+        if candidate.fingerprints:
+            return _with_place_of(candidate, known)
         return self._renew_grounds(known)
 
     def _is_superseded(self, known: Finding, candidate: RatedCandidate) -> bool:
@@ -109,8 +112,9 @@ class _Tracker:
         if identity.is_closed_by_people(known):
             # A finding in a withheld file has no code by which to tell that it changed.
             is_edited = not is_standing and bool(known.code)
-            has_spread = len(identity.repeated_lines(candidate)) > len(identity.repeated_lines(known))
-            return (is_edited or has_spread or is_worse) and candidate not in self._left_to_base
+            is_other = is_edited or is_worse or identity.goes_beyond(candidate, known)
+            reopens = is_other or (candidate.is_defect and self._overturns_withdrawal(known))
+            return reopens and candidate not in self._left_to_base
         if known.state == "fixed" or not known.from_model or not is_standing:
             return True
         if known.state == "inherited" and candidate.reviewed_path != known.reviewed_path:
@@ -118,6 +122,13 @@ class _Tracker:
         if known.verified:
             return is_worse
         return candidate.verified or (is_worse and known.state == "open")
+
+    def _overturns_withdrawal(self, known: Finding) -> bool:
+        """Whether a report of a withdrawn finding rests on other code than the withdrawal did."""
+        if not self._earlier.is_withdrawal_stale(known):
+            return False
+        # The cache repeats the very report that was withdrawn, for as long as the file stays the same.
+        return known.reviewed_path in self._observed.read_now or self._earlier.grounds.is_file_edited(known)
 
     def _not_found_again(self, known: Finding) -> Finding:
         """The next state of a finding that no candidate of this review matches."""
@@ -169,8 +180,9 @@ class _Tracker:
         file = self._change.by_path[known.reviewed_path]
         if not self._has_looked(known, file):
             return False
-        # Checks are lenient with a skipped file, so its code must go. In a key file, all values look alike.
-        return file.skipped in (None, CREDENTIALS) or known.id not in self._earlier.standing
+        # Where its check is lenient, its code must go. But in a key file, all values look alike.
+        is_lenient = file.skipped not in (None, CREDENTIALS) or is_excused_by_path(known)
+        return not is_lenient or known.id not in self._earlier.standing
 
     def _renew_grounds(self, known: Finding) -> Finding:
         """Record the code on which a model has just read an open finding's file and not closed it."""
@@ -188,6 +200,13 @@ def _with_ruling(known: Finding, ruling: Ruling | None) -> Finding:
     if ruling and ruling.verified:
         return replace(known, severity=ruling.severity, body=ruling.body, verified=True)
     return known
+
+
+def _with_place_of(candidate: Candidate, known: Finding) -> Finding:
+    """Move a finding to where its check saw it: relocation cannot tell lines that look alike apart."""
+    fingerprints = known.fingerprints or candidate.fingerprints  # an older release stored none
+    moved = replace(known, start_line=candidate.start_line, line=candidate.line, above=candidate.above)
+    return replace(moved, code=candidate.code, fingerprints=fingerprints)
 
 
 def _without_twins(found: Sequence[RatedCandidate]) -> list[RatedCandidate]:

@@ -37,3 +37,9 @@ def test_passwords_are_judged_by_their_looks_and_place(change_of):
 def test_a_secret_that_was_already_there_is_not_new(change_of):
     change = change_of({"a.py": f"a = '{TOKEN}'\n"}, {"a.py": f"\nb = '{TOKEN}'\n"})
     assert outline(check_secrets(change)) == []
+
+
+def test_a_fingerprint_is_too_short_to_confirm_a_guess(change_of):
+    files = {"token.py": f"A = '{TOKEN}'\n", "real.py": url(PASSWORD), "weak.py": url("hunter2")}
+    digits = {found.path: len("".join(found.fingerprints)) for found in check_secrets(change_of({}, files))}
+    assert digits == {"token.py": 4, "real.py": 2, "weak.py": 0}

@@ -46,7 +46,7 @@ def pull(pull):
 # The same place is not the same problem
 
 
-@pytest.mark.parametrize("state", ["open", "dismissed", "withdrawn"])
+@pytest.mark.parametrize("state", ["open", "dismissed"])
 @pytest.mark.parametrize("category", ["correctness", "security"])
 async def test_a_worse_problem_on_a_line_with_a_finding_is_shown(pull, state, category):
     await pull.push({"a.py": SANITISED}, reports(on_query("medium", "Slow")))
@@ -89,7 +89,7 @@ async def test_a_different_problem_on_a_dismissed_line_is_its_own_finding(pull, 
     assert await pull.review() == expected
 
 
-@pytest.mark.parametrize("state", ["open", "dismissed", "withdrawn"])
+@pytest.mark.parametrize("state", ["open", "dismissed"])
 @pytest.mark.parametrize("severity", ["high", "medium", "low"])
 async def test_rewording_changes_nothing(pull, state, severity):
     await pull.push({"a.py": SANITISED}, reports(on_query("high", "First")))
