@@ -6,14 +6,13 @@ No model is ever told to conclude: one that obeyed with more to say would look f
 import json
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Generic, NamedTuple
+from typing import Generic
 
 from pydantic import ValidationError
 
-from reviewers.agent import brief
+from reviewers.agent import brief, faults
 from reviewers.agent.conversation import Conversation, OutOfRoom
 from reviewers.agent.events import AgentEnded, AgentStarted, RoundEnded, TokensSpent, ToolUse
 from reviewers.agent.repairs import Repairs
@@ -25,9 +24,6 @@ from reviewers.base.text import CHARACTERS_PER_TOKEN, shorten
 from reviewers.llm.model import Model, ModelError, ModelReply, Prompt, ToolCall
 
 _RUNNING_LOW_WARNING = "Most of your budget is spent: look up only what matters most."
-_NO_LOOKUPS_WARNING = (
-    "You can look nothing up now. Deliver all that you have, in as many replies as it takes."
-)
 _REPEAT_WARNING = "You have made this exact call before; repeating it will end your work."
 
 _READ_TOKENS_PER_ROUND = 12_000
@@ -38,39 +34,6 @@ _JSON_ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})')
 
 class AgentStopped(Exception):
     """An agent ended without concluding. The message is fit to publish."""
-
-
-class _ReplyFault(NamedTuple):
-    """A reply that may have lost work. The model gets one chance to make up for it."""
-
-    advice: str  # what the model is told
-    failure: str  # why the agent stopped, if the reply before was at fault too
-
-
-_CUT_OFF = _ReplyFault(
-    advice="Your reply was cut off at the output limit. Think less, and send what is still missing.",
-    failure="the model's reply filled the output cap",
-)
-_NO_TOOL_CALL = _ReplyFault(
-    advice="Your reply held no tool call, so it was not read. Answer through the tools only.",
-    failure="the model answered in prose instead of calling tools",
-)
-_CALL_AS_TEXT = _ReplyFault(
-    advice="Your tool call arrived as plain text, so it was not run. Send it as a real tool call.",
-    failure="the model's tool calls arrived as text (check its server's chat template and tool-call parser)",
-)
-_REJECTED_WORK = _ReplyFault(
-    advice="Some work was rejected, and is still to be repaired or withdrawn.",
-    failure="a rejected finding or edit was not repaired",
-)
-_MALFORMED_CONCLUSION = _ReplyFault(
-    advice="",  # the tool's own refusal says what was wrong
-    failure="the model's conclusion was malformed",
-)
-_NO_PROGRESS = _ReplyFault(
-    advice=_NO_LOOKUPS_WARNING,
-    failure="the model did not finish, and had no rounds of lookups left",
-)
 
 
 @dataclass
@@ -121,7 +84,7 @@ class Agent(Generic[StateT, ResultT]):
         self._may_look_up = any(not tool.delivers_work for tool in tools)
         self._rounds_with_call = Counter[ToolCall]()
         self._repairs = Repairs()
-        self._last_fault: _ReplyFault | None = None
+        self._last_fault: faults.ReplyFault | None = None
 
     async def run(self, text: str) -> ResultT:
         """Work from this brief until the model calls a final tool, and return that call.
@@ -143,9 +106,24 @@ class Agent(Generic[StateT, ResultT]):
             prompt = await self._take_turn(prompt)
         conclusion = self._state.conclusion
         if self._state.could_improve:
-            with suppress(AgentStopped):  # it has concluded, so a failure now loses nothing
-                await self._take_turn(prompt)
+            await self._let_it_improve(prompt)
         return conclusion
+
+    async def _let_it_improve(self, prompt: Prompt) -> None:
+        """Let a model that has concluded go on, until it concludes again or has no more calls to make.
+
+        A failure loses nothing unless it had gone back to work, as by withdrawing a finding to replace it.
+        """
+        accepted_before = self._state.accepted
+        self._state.conclusion = None
+        try:
+            while not self._state.conclusion:
+                prompt = await self._take_turn(prompt)
+                if self._last_fault is faults.NO_TOOL_CALL and not self._repairs.are_awaited:
+                    return
+        except AgentStopped:
+            if self._repairs.are_awaited or self._state.accepted > accepted_before:
+                raise
 
     async def _take_turn(self, prompt: Prompt) -> Prompt:
         """Run one exchange within the deadline, and turn whatever ends it into `AgentStopped`."""
@@ -156,7 +134,7 @@ class Agent(Generic[StateT, ResultT]):
         except TimeoutError as error:
             raise AgentStopped(f"it timed out after {clock.seconds:g} s") from error
         except OutOfRoom as error:
-            cause = _CUT_OFF.failure if self._last_fault is _CUT_OFF else str(error)
+            cause = faults.CUT_OFF.failure if self._last_fault is faults.CUT_OFF else str(error)
             raise AgentStopped(cause) from error
         except ModelError as error:
             raise AgentStopped(str(error)) from error
@@ -177,7 +155,7 @@ class Agent(Generic[StateT, ResultT]):
         made_progress = any(result.is_new_work for result in results)
         if not made_progress or any(map(self._is_lookup, reply.calls)):
             self._budget.rounds_used += 1
-        self._note_repairs(results)
+        self._note_repairs(reply, results)
         fault = self._find_fault(reply, results, made_progress=made_progress)
         self._handle_fault(fault, made_progress=made_progress)
         self._stop_if_repeating()
@@ -191,7 +169,7 @@ class Agent(Generic[StateT, ResultT]):
         input_tokens = self._conversation.tokens_with(prompt)
         self._may_look_up = self._budget.may_look_up(input_tokens, self._model.context_tokens)
         if not self._may_look_up:
-            return _NO_LOOKUPS_WARNING
+            return faults.NO_LOOKUPS_WARNING
         return _RUNNING_LOW_WARNING if self._budget.is_running_low else None
 
     async def _run_calls(self, reply: ModelReply) -> list[_ToolResult]:
@@ -228,33 +206,45 @@ class Agent(Generic[StateT, ResultT]):
             is_new_work=self._state.accepted > accepted_before,
         )
 
-    def _note_repairs(self, results: list[_ToolResult]) -> None:
-        self._repairs.note_reply(
-            accepted=[result.call for result in results if result.is_new_work],
-            rejected=[result.call for result in results if self._is_rejected_work(result)],
-        )
+    def _note_repairs(self, reply: ModelReply, results: list[_ToolResult]) -> None:
+        for result in results:
+            if not result.refusal and not result.is_new_work and self._is_work(result.call):
+                self._repairs.note_repeat(result.call)
+        accepted = [result.call for result in results if result.is_new_work]
+        rejected = [result.call for result in results if self._is_rejected_work(result)]
+        self._repairs.note_reply(accepted, rejected + self._work_sent_as_text(reply))
+
+    def _work_sent_as_text(self, reply: ModelReply) -> list[ToolCall]:
+        calls = [ToolCall(id="", name=name, arguments="") for name in reply.calls_as_text]
+        return list(filter(self._is_work, calls))
 
     def _find_fault(
         self, reply: ModelReply, results: list[_ToolResult], *, made_progress: bool
-    ) -> _ReplyFault | None:
+    ) -> faults.ReplyFault | None:
         """Say what is wrong with a reply, if anything."""
         has_concluded = self._state.conclusion is not None
         if reply.cut_off:
-            return _CUT_OFF
+            return faults.CUT_OFF
         if not reply.calls:
-            return _CALL_AS_TEXT if reply.call_as_text else _NO_TOOL_CALL
-        if any(map(self._is_rejected_work, results)) or (has_concluded and self._repairs.are_awaited):
-            return _REJECTED_WORK
+            return faults.CALL_AS_TEXT if reply.calls_as_text else faults.NO_TOOL_CALL
+        if self._work_sent_as_text(reply):
+            return faults.CALL_AS_TEXT
+        if any(map(self._is_rejected_work, results)):
+            return faults.REJECTED_WORK
+        if has_concluded and self._repairs.are_awaited:
+            return faults.CALL_AS_TEXT if self._last_fault is faults.CALL_AS_TEXT else faults.REJECTED_WORK
         if any(result.needs_repair and self._is_conclusion(result.call) for result in results):
-            return _MALFORMED_CONCLUSION
+            return faults.MALFORMED_CONCLUSION
         if not (self._may_look_up or made_progress or has_concluded):
-            return _NO_PROGRESS
+            return faults.NO_PROGRESS
         return None
 
     def _is_rejected_work(self, result: _ToolResult) -> bool:
-        return (
-            result.needs_repair and not self._is_lookup(result.call) and not self._is_conclusion(result.call)
-        )
+        return result.needs_repair and self._is_work(result.call)
+
+    def _is_work(self, call: ToolCall) -> bool:
+        """Whether the call is meant to deliver a finding, a withdrawal or an edit."""
+        return not self._is_lookup(call) and not self._is_conclusion(call)
 
     def _is_lookup(self, call: ToolCall) -> bool:
         tool = self._intended_tool(call)
@@ -269,7 +259,7 @@ class Agent(Generic[StateT, ResultT]):
         names = get_close_matches(call.name.lower(), self._tools)
         return self._tools[names[0]] if names else None
 
-    def _handle_fault(self, fault: _ReplyFault | None, *, made_progress: bool) -> None:
+    def _handle_fault(self, fault: faults.ReplyFault | None, *, made_progress: bool) -> None:
         """Discard a conclusion that would hide lost work, and stop at a second fault that gained nothing."""
         if fault:
             if self._last_fault and not made_progress:

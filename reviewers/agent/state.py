@@ -21,7 +21,7 @@ class AgentState:
     # Files outside the change that it may read: those that its brief or its own lookups have named.
     allowed_files: set[str] = field(default_factory=set)
     accepted: int = field(default=0, init=False)  # how many findings, withdrawals and edits went through
-    # Its last reply delivered work that holds, but that one more reply could make better.
+    # Its last reply delivered work that holds, but that further replies could make better.
     could_improve: bool = field(default=False, init=False)
     conclusion: BaseModel | None = field(default=None, init=False)  # its call of a final tool
 

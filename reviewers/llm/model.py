@@ -117,7 +117,7 @@ class ModelReply:
     cut_off: bool  # it filled the output cap
     size: int  # the tokens that sending it back will cost
     original: object  # sent back unchanged, since providers sign their thinking; never published
-    call_as_text: bool = False  # it holds no call, but its text is one that the server failed to parse
+    calls_as_text: tuple[str, ...] = ()  # the tool of each call that the server left unparsed in its text
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def to_reply(response: messages.ModelResponse, request: ModelRequest, usage: Usa
         cut_off=response.finish_reason == "length",
         size=_estimate_output(original) + _TOKENS_AROUND_A_CALL * len(calls),
         original=original,
-        call_as_text=not calls and _holds_a_call(response.text or "", request),
+        calls_as_text=_calls_in_text(response.text or "", request, calls),
     )
 
 
@@ -90,6 +90,10 @@ def _estimate_output(response: messages.ModelResponse) -> int:
     return estimate_tokens("".join(output))
 
 
-def _holds_a_call(text: str, request: ModelRequest) -> bool:
-    names = "|".join(re.escape(tool.name) for tool in request.tools)
-    return bool(names and re.search(rf"(?:{_CALL_OPENING})(?:{names})\b", text))
+def _calls_in_text(text: str, request: ModelRequest, parsed: tuple[ToolCall, ...]) -> tuple[str, ...]:
+    """The tools that the text calls. One that was also really called is taken for an echo."""
+    uncalled = {tool.name for tool in request.tools} - {call.name for call in parsed}
+    if not uncalled:
+        return ()
+    names = "|".join(map(re.escape, sorted(uncalled)))
+    return tuple(match["tool"] for match in re.finditer(rf"(?:{_CALL_OPENING})(?P<tool>{names})\b", text))

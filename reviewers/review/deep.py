@@ -70,7 +70,7 @@ async def review_deeply(
             except Exception as error:  # the other lenses carry on
                 log.exception("%s crashed", name)
                 failures.append(f"the {lens} lens crashed ({type(error).__name__})")
-        findings.extend(replace(finding, lenses=(lens,)) for finding in state.findings)
+        findings.extend(replace(finding, lenses=(lens,)) for finding in state.notebook.findings)
         context.spare_tokens += budget.tokens_left
 
     await asyncio.gather(*map(review_through, LENSES))

@@ -19,6 +19,11 @@ from reviewers.review.units import Unit, WorkPlan, setup_digest
 _REASONING_TOKENS = 10_000
 _LOOKED_UP_TOKENS = 4000
 _LOOKUP_REPLIES = 3
+# What the verifier reads: a fixed allowance, and more for each unit and each earlier candidate.
+_VERIFIER_TOKENS = 16_000
+_VERIFIER_TOKENS_A_UNIT = 3000
+_VERIFIER_TOKENS_A_CANDIDATE = 1000
+_SHORT_REPLY_TOKENS = 3000
 _LIMIT_NAMES = {"files": "files", "lines": "changed lines", "bytes": "bytes", "commits": "commits"}
 
 
@@ -43,10 +48,9 @@ def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     if not work.units and not unverified:
         return Shares({}, 0)
 
-    factor = len(LENSES) if config.depth == "deep" else 1
-    wanted = {unit.name: factor * _reviewer_tokens(unit, config) for unit in work.units}
-    verifier_reads = factor * (16_000 + sum(3000 + unit.tokens for unit in work.units) + 1000 * unverified)
-    verifier_wanted = verifier_reads + factor * (FIRST_OUTPUT_CAP + RAISED_OUTPUT_CAP)
+    readers = _readers(config)
+    wanted = {unit.name: readers * _reviewer_tokens(unit, config) for unit in work.units}
+    verifier_wanted = readers * _verifier_tokens(work.units, unverified)
 
     limit = config.limits.review_tokens
     in_proportion = limit * verifier_wanted // (sum(wanted.values()) + verifier_wanted)
@@ -57,11 +61,23 @@ def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     shares = {}
     for unit in work.units:
         # Under a tight ceiling, some units reviewed is better than all of them starved.
-        least_useful = factor * (with_margin(unit.request_tokens) + 3000)
+        least_useful = readers * (with_margin(unit.request_tokens) + _SHORT_REPLY_TOKENS)
         share = max(int(wanted[unit.name] * scale), least_useful)
         shares[unit.name] = min(left, share)
         left -= shares[unit.name]
     return Shares(shares, verifier)
+
+
+def _readers(config: Config) -> int:
+    """How many reviewers read each unit."""
+    return len(LENSES) if config.depth == "deep" else 1
+
+
+def _verifier_tokens(units: Sequence[Unit], earlier_candidates: int) -> int:
+    """Enough to read every candidate, be cut off once, and answer."""
+    for_units = sum(_VERIFIER_TOKENS_A_UNIT + unit.tokens for unit in units)
+    for_earlier = _VERIFIER_TOKENS_A_CANDIDATE * earlier_candidates
+    return _VERIFIER_TOKENS + for_units + for_earlier + FIRST_OUTPUT_CAP + RAISED_OUTPUT_CAP
 
 
 def _reviewer_tokens(unit: Unit, config: Config) -> int:
@@ -112,7 +128,7 @@ def _remaining_size(work: WorkPlan, history: History) -> Size:
 
 def _gate_at_depth(config: Config) -> Size:
     """The gate's limits, divided among the lenses of a deep review, each of which reads the whole change."""
-    readers = len(LENSES) if config.depth == "deep" else 1
+    readers = _readers(config)
     return Size(
         files=math.ceil(config.gate.files / readers),
         lines=math.ceil(config.gate.lines / readers),

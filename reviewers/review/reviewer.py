@@ -5,9 +5,10 @@ from asyncio import to_thread
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from reviewers.agent.budget import Budget
 from reviewers.agent.context import AgentContext
@@ -20,10 +21,10 @@ from reviewers.base.secrets import mask
 from reviewers.base.text import printable, shorten
 from reviewers.findings.anchor import Anchor, find_quote, pin
 from reviewers.findings.finding import WHOLE_FILE, Candidate, Severity
-from reviewers.findings.identity import are_twins
 from reviewers.findings.suggestions import with_suggestion
 from reviewers.git.diff import FileDiff
 from reviewers.guard.guard import guard_for
+from reviewers.review.notebook import Notebook, Wording
 from reviewers.review.units import Unit
 from reviewers.subagents.state import SubagentState
 
@@ -33,46 +34,30 @@ _REMARK = re.compile(r"`?(?P<path>.+?):(?P<line>\d{1,7})(?:-\d+)?`?[:\s—-]+(?P
 _ONLY_STRINGS = BeforeValidator(lambda items: [item for item in items or () if isinstance(item, str)])
 
 
+def _first_number(value: object) -> int | None:
+    """Read a line such as "12-14" or "L12". It is only a hint, so one that is unreadable costs nothing."""
+    match = re.search(r"\d{1,7}", str(value))
+    return int(match[0]) if match else None
+
+
+_Line = Annotated[int | None, BeforeValidator(_first_number)]
+
+
 @dataclass(kw_only=True)
 class ReviewerState(SubagentState):
     chunks: tuple[FileDiff, ...]  # the part of the diff that it reviews
     citable_rules: frozenset[str]  # the sources of the rules and skills that a finding may cite
     shown_for: Mapping[str, str]
-    findings: list[Candidate]
+    notebook: Notebook
+    findings_listed: int = field(default=0, init=False)  # the most that a call of `finish` has held
     _announced: set[Candidate] = field(default_factory=set, init=False)  # those that have had their event
 
     @property
     def own_paths(self) -> Collection[str]:
         return {chunk.path for chunk in self.chunks}
 
-    def record(self, candidate: Candidate) -> bool:
-        """Add a candidate. Returns False if it has been recorded already, at that severity or a higher."""
-        if any(are_twins(candidate, other) and not candidate.is_worse_than(other) for other in self.findings):
-            return False
-        if not candidate.is_on_whole_file:  # it may be one that was misquoted before
-            unpinned = [
-                other for other in self._titled(candidate.path, candidate.title) if other.is_on_whole_file
-            ]
-            self._remove(unpinned)
-        self.findings.append(candidate)
-        return True
-
-    def withdraw(self, path: str, title: str, line: int | None) -> bool:
-        """Remove the candidate with this title nearest to the line. Returns False if there is none."""
-        titled = self._titled(path, title)
-        nearest_first = sorted(titled, key=lambda finding: abs(finding.start_line - (line or WHOLE_FILE)))
-        self._remove(nearest_first[:1])
-        return bool(titled)
-
-    def _titled(self, path: str, title: str) -> list[Candidate]:
-        return [finding for finding in self.findings if (finding.path, finding.title) == (path, title)]
-
-    def _remove(self, findings: list[Candidate]) -> None:
-        for finding in findings:
-            self.findings.remove(finding)
-
     def after_round(self, agent: str) -> None:
-        for finding in self.findings:
+        for finding in self.notebook.findings:
             if finding not in self._announced:
                 self.context.emit(FindingReported(agent, finding))
                 self._announced.add(finding)
@@ -84,9 +69,8 @@ class Assignment:
 
     unit: Unit
     brief: str
-    shown_for: Mapping[
-        str, str
-    ]  # each file that the evidence or the impact plan names, and for which own one
+    # Each file that the evidence or the impact plan names, and the unit's file that it is named for.
+    shown_for: Mapping[str, str]
     tokens: int  # for all of its agents together
 
     def new_budget(self, config: Config, reviewers: int = 1) -> Budget:
@@ -110,7 +94,7 @@ class Assignment:
             chunks=tuple(self.unit.chunks.values()),
             citable_rules=frozenset([*rules, *skills]),
             shown_for=self.shown_for,
-            findings=findings,
+            notebook=Notebook(findings),
         )
 
 
@@ -125,7 +109,7 @@ class ReportFinding(Tool[ReviewerState]):
     severity: Annotated[Severity, ANY_CASE]
     title: OneLine = Field(min_length=1)
     body: Prose
-    line: int | None = None
+    line: _Line = None
     category: Annotated[str, ANY_CASE] = Field(
         "correctness",
         json_schema_extra={"enum": ["correctness", "security", "performance", "maintainability"]},
@@ -139,7 +123,7 @@ class ReportFinding(Tool[ReviewerState]):
             category=shorten(self.category, 30),
             rule=self.rule if self.rule in state.citable_rules else None,
         )
-        if not state.record(finding):
+        if not state.notebook.add_report(finding, Wording(self.title, self.body, self.line)):
             return "Already recorded."
         state.accepted += 1
         if not finding.is_on_whole_file:
@@ -147,7 +131,7 @@ class ReportFinding(Tool[ReviewerState]):
         state.could_improve = True
         return (
             f"That quote is not in that file, so it is recorded on {printable(finding.path)} as a whole. "
-            "Report it again with the same title and a line copied exactly, or withdraw it if it is wrong."
+            "Report it again with only the quote corrected, or withdraw it if it is wrong."
         )
 
     def _locate(self, state: ReviewerState) -> Candidate:
@@ -179,12 +163,16 @@ class WithdrawFinding(Tool[ReviewerState]):
 
     path: str
     title: OneLine
-    line: int | None = None
+    line: _Line = None
 
     def run(self, state: ReviewerState) -> str:
-        was_recorded = state.withdraw(resolve_path(state, self.path), self.title, self.line)
+        named = resolve_path(state, self.path)
+        # A finding that named no real file was recorded on another.
+        path = named if state.has_file(named) else None
         state.accepted += 1  # it may be one that was rejected, and so never recorded
-        return "Withdrawn." if was_recorded else "That file now has no finding with that title."
+        if state.notebook.withdraw(self.title, path, self.line):
+            return "Withdrawn."
+        return "No recorded finding has that path, title and line."
 
 
 class FinishReview(FinalTool[ReviewerState]):
@@ -196,11 +184,19 @@ class FinishReview(FinalTool[ReviewerState]):
     # A line each: output tokens are where a review's time goes.
     remarks: Annotated[list[OneLine], _ONLY_STRINGS] = Field(default_factory=list)
     fixed: list[str] | None = None
+    # Not offered, but some models list their findings here instead of reporting them.
+    findings: SkipJsonSchema[list[Any]] = Field(
+        default_factory=list, validation_alias=AliasChoices("findings", "defects", "issues")
+    )
 
     async def serve(self, state: ReviewerState) -> str:
+        listed = sum(isinstance(finding, dict) for finding in self.findings)
+        state.findings_listed = max(state.findings_listed, listed)
+        if state.findings_listed > state.accepted:
+            raise ToolError("Findings are not read here. Report or withdraw each one, and then finish.")
         remarks = await to_thread(lambda: [_parse_remark(state, text) for text in self.remarks])
         for remark in filter(None, remarks):
-            state.record(remark)
+            state.notebook.add(remark)
         if isinstance(state.conclusion, HandUp):  # one reply held both calls, and handing up wins
             return "Received."
         return await super().serve(state)

@@ -177,6 +177,13 @@ def test_a_closer_reading_may_raise_what_a_quick_one_missed_and_is_not_paid_for_
     assert newly_reviewed(world) == ["b.py"]
 
 
+def test_two_misquoted_findings_with_one_title_are_both_listed(world):
+    misquoted = [finding("a.py", "misquoted", title="Off by one", line=line) for line in (1, 2)]
+    world.model.script = reviewing(lambda request: [*misquoted, finish()])
+    pull = world.open_pull({"a.py": "a = 1\nb = 2\n"})
+    assert status(pull).count("Off by one") == 2
+
+
 def test_a_finding_on_a_whole_file_is_listed_and_blocks_until_a_reviewer_calls_it_fixed(world):
     world.model.script = reviewing(
         lambda request: [finding("a.py", "misquoted", title="Off by one"), finish()]

@@ -195,7 +195,7 @@ async def test_a_server_that_does_not_stream_works_and_its_real_model_is_named(s
 @on("ollama")
 async def test_a_call_that_arrives_as_text_is_told_from_prose(server, text, is_a_call):
     server.script = lambda _: text
-    assert (await ask(server.spec())).call_as_text is is_a_call
+    assert bool((await ask(server.spec())).calls_as_text) is is_a_call
 
 
 @on("ollama", "vllm")
