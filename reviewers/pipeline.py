@@ -219,7 +219,9 @@ class _Review:
         dropped = dict.fromkeys(dropped for result in reviewed.results.values() for dropped in result.dropped)
 
         return Report(
-            status=report_status(files, had_model=had_model),
+            status=report_status(
+                files, had_model=had_model, verifier_failed=bool(reviewed.unverified_because)
+            ),
             estimate=estimate,
             files=files,
             history=tracked.history,

@@ -109,11 +109,7 @@ def _conclusion(report: Report) -> str:
     if report.status == "checks_only":
         return f"{found}.\nNo model read this code: only the model-free checks ran. LINEPIN_MODEL sets one."
 
-    status = "Complete"
-    if report.status == "incomplete":
-        status = "Incomplete"
-    elif report.unverified_because:
-        status = "Not fully verified"
+    status = "Incomplete" if report.status == "incomplete" else "Complete"
     reviewed = report.files_with_outcome("reviewed")
     coverage = f"{len(reviewed):,} of {count(len(report.files), 'file')} reviewed"
     if excluded := report.files_with_outcome("excluded"):

@@ -22,7 +22,7 @@ jobs:
       && (github.event.action != 'edited' || github.event.changes.base)
       && github.event.sender.login != 'dependabot[bot]'
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     concurrency: # one run at a time for each pull request, and no command is dropped
       group: linepin-${{ github.event.pull_request.number || github.event.issue.number }}
       queue: max

@@ -164,7 +164,7 @@ def status_after(report: Report, diff: Diff, *, checks_only: bool, spent_account
     """The status that a finished review leaves."""
     if report.status == "needs_confirmation":
         return Gated(diff)
-    if report.status == "incomplete" and spent_account:
+    if report.files_with_outcome("not_reviewed") and spent_account:
         return Blocked(diff, "daily_ceiling", spent_account)
     if report.files_with_outcome("not_reviewed", "excluded"):
         return Blocked(diff, "incomplete")

@@ -38,8 +38,8 @@ def file_outcomes(
     return tuple(map(outcome, work.change.files))
 
 
-def report_status(files: tuple[FileOutcome, ...], *, had_model: bool) -> ReportStatus:
-    if any(file.outcome == "not_reviewed" for file in files):
+def report_status(files: tuple[FileOutcome, ...], *, had_model: bool, verifier_failed: bool) -> ReportStatus:
+    if verifier_failed or any(file.outcome == "not_reviewed" for file in files):
         return "incomplete"
     return "complete" if had_model else "checks_only"
 
