@@ -17,7 +17,7 @@ FINDING_STATUSES = ("fixed", "dismissed", "withdrawn", "ignored", "recent")
 
 
 @dataclass(frozen=True)
-class Spend:
+class SpendTotals:
     """What some runs used. The fields are named for the columns of `run_days`."""
 
     total: int = 0  # runs
@@ -85,7 +85,7 @@ class CategoryTotals(NamedTuple):
 
 class RepositoryTotals(NamedTuple):
     name: str
-    spend: Spend
+    spend: SpendTotals
     findings: FindingCounts
 
 
@@ -121,8 +121,8 @@ class Trends:
         self.days = range(first_week, day_of(now) + 1)
 
         spend_rows = records.sum_spend(first_week, group_by=["day"])
-        self.spend = _sum_rows(Spend, spend_rows)
-        self.spend_by_day = _sum_rows_by("day", Spend, spend_rows)
+        self.spend = _sum_rows(SpendTotals, spend_rows)
+        self.spend_by_day = _sum_rows_by("day", SpendTotals, spend_rows)
 
         finding_rows = records.count_findings(first_week, ["week", "category"], ignored_before=last_week)
         self.findings = _sum_rows(FindingCounts, finding_rows)
@@ -135,7 +135,7 @@ class Trends:
     @property
     def charts(self) -> dict[str, Chart]:
         """The daily charts, by title."""
-        days = {day: self.spend_by_day.get(day, Spend()) for day in self.days}
+        days = {day: self.spend_by_day.get(day, SpendTotals()) for day in self.days}
         dollars = {day: spend.dollars for day, spend in days.items()}
         tokens = {day: spend.tokens for day, spend in days.items()}
         seconds = {day: spend.mean_seconds for day, spend in days.items()}
@@ -157,12 +157,12 @@ def _rank_repositories(records: Records, first_week: int, ignored_before: int) -
     """Total each repository, the one that used most tokens first."""
     spend_rows = records.sum_spend(first_week, group_by=["source"])
     finding_rows = records.count_findings(first_week, ["source"], ignored_before)
-    spend = _sum_rows_by("source", Spend, spend_rows)
+    spend = _sum_rows_by("source", SpendTotals, spend_rows)
     findings = _sum_rows_by("source", FindingCounts, finding_rows)
     repositories = [
         RepositoryTotals(
             name=records.names[source],
-            spend=spend.get(source, Spend()),
+            spend=spend.get(source, SpendTotals()),
             findings=findings.get(source, FindingCounts()),
         )
         for source in spend | findings
@@ -170,7 +170,7 @@ def _rank_repositories(records: Records, first_week: int, ignored_before: int) -
     return sorted(repositories, key=lambda repository: (-repository.spend.tokens, repository.name))
 
 
-T = TypeVar("T", Spend, FindingCounts)
+T = TypeVar("T", SpendTotals, FindingCounts)
 
 
 def _sum_rows_by(column: str, kind: type[T], rows: Rows) -> dict[Any, T]:

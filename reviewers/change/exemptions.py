@@ -33,7 +33,7 @@ _SCRIPT = re.compile(
 )
 
 
-class FileVersion(NamedTuple):
+class DeltaSide(NamedTuple):
     """A changed file as it is before or after the change."""
 
     path: str
@@ -62,10 +62,10 @@ class Exemptions:
         # A file's two versions are each asked for many times.
         self.first_bytes = lru_cache(2)(self._read_first_bytes)
 
-    def versions(self, delta: Delta) -> list[FileVersion]:
+    def versions(self, delta: Delta) -> list[DeltaSide]:
         """The versions that a file has, the old one first."""
-        old = delta.old and FileVersion(delta.old_path, delta.old, self._base_folders)
-        new = delta.new and FileVersion(delta.path, delta.new, self._head_folders)
+        old = delta.old and DeltaSide(delta.old_path, delta.old, self._base_folders)
+        new = delta.new and DeltaSide(delta.path, delta.new, self._head_folders)
         return [version for version in (old, new) if version]
 
     def _read_first_bytes(self, entry: TreeEntry) -> bytes:
@@ -90,7 +90,7 @@ class Exemptions:
     def _is_empty(self, entry: TreeEntry) -> bool:
         return entry.mode != SUBMODULE and not self.first_bytes(entry)
 
-    def _reason_for(self, version: FileVersion, delta: Delta) -> str | None:
+    def _reason_for(self, version: DeltaSide, delta: Delta) -> str | None:
         """Why one version is exempt. It counts as vendored or generated only if the base agrees."""
         if declared := self._declared_kind(version.path):
             return declared
@@ -101,7 +101,7 @@ class Exemptions:
             return None
         return kind
 
-    def kind_of(self, version: FileVersion) -> str | None:
+    def kind_of(self, version: DeltaSide) -> str | None:
         """The kind of exempt file that a version is or claims to be, or None for an ordinary one."""
         if declared := self._declared_kind(version.path):
             return declared
@@ -122,7 +122,7 @@ class Exemptions:
     def _is_declared_handwritten(self, path: str) -> bool:
         return any(self._attributes.get((path, name)) in ("unset", "false") for name in _LINGUIST_REASONS)
 
-    def _kind_by_content(self, version: FileVersion) -> str | None:
+    def _kind_by_content(self, version: DeltaSide) -> str | None:
         path = version.path
         if version.entry.mode == SUBMODULE:
             return "submodule"
@@ -141,7 +141,7 @@ class Exemptions:
             return GENERATED
         return None
 
-    def _is_generated_on_base(self, version: FileVersion, delta: Delta) -> bool:
+    def _is_generated_on_base(self, version: DeltaSide, delta: Delta) -> bool:
         if filetypes.is_source_map(version.path, self.first_bytes(version.entry)):
             return True  # it is data, as a lock file is
         on_base = self._trusted.entry(delta.old_path)

@@ -2,7 +2,7 @@
 
 from reviewers.base import filetypes
 from reviewers.base.text import encoding_of
-from reviewers.change.exemptions import Exemptions, FileVersion
+from reviewers.change.exemptions import DeltaSide, Exemptions
 from reviewers.git.compare import Delta
 from reviewers.git.snapshot import EXECUTABLE, SUBMODULE, SYMLINK
 
@@ -22,7 +22,7 @@ def unpair_if_needed(delta: Delta, exemptions: Exemptions) -> list[Delta]:
     return [added] if _changes_type(old, new, exemptions) else [delta]
 
 
-def _changes_type(old: FileVersion, new: FileVersion, exemptions: Exemptions) -> bool:
+def _changes_type(old: DeltaSide, new: DeltaSide, exemptions: Exemptions) -> bool:
     """Whether the same bytes would now mean something else."""
     old_mode = old.entry.mode
     new_mode = new.entry.mode
@@ -34,7 +34,7 @@ def _changes_type(old: FileVersion, new: FileVersion, exemptions: Exemptions) ->
     return encoding_of(exemptions.first_bytes(old.entry)) != encoding_of(exemptions.first_bytes(new.entry))
 
 
-def _moves_into_use(old: FileVersion, new: FileVersion, exemptions: Exemptions) -> bool:
+def _moves_into_use(old: DeltaSide, new: DeltaSide, exemptions: Exemptions) -> bool:
     """Whether a file leaves a place where it may never have been read, or gets a name that makes it run."""
     old_kind = exemptions.kind_of(old)
     if old_kind and old_kind != exemptions.kind_of(new):

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from reviewers.agent.state import AgentState
-from reviewers.agent.tools.arguments import Arguments
+from reviewers.agent.tools.arguments import ToolArguments
 from reviewers.agent.tools.tool import ANY_CASE, FinalTool, OneLine
 from reviewers.findings.finding import Candidate, Dropped, Ruling
 
 
-class CandidateVerdict(Arguments):
+class CandidateVerdict(ToolArguments):
     id: int  # the candidate's number in the brief, from 1
     verdict: Annotated[Literal["critical", "high", "medium", "low", "noise"], ANY_CASE]
     reason: OneLine = ""

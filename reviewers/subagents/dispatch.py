@@ -17,7 +17,7 @@ from reviewers.agent.events import UnitStarted
 from reviewers.agent.loop import AgentStopped
 from reviewers.agent.roles import READ_TOOLS, Role
 from reviewers.agent.state import AgentState
-from reviewers.agent.tools.arguments import Arguments
+from reviewers.agent.tools.arguments import ToolArguments
 from reviewers.agent.tools.tool import FinalTool, OneLine, Prose, Tool, ToolError
 from reviewers.agent.trust import SourcedText
 from reviewers.llm.model import Model, Models
@@ -62,7 +62,7 @@ def _describe_specialists() -> str:
     return "; ".join(f"{kind}: {', '.join(_specialist_names(kind))}" for kind in ("explore", "worker"))
 
 
-class DispatchTask(Arguments):
+class DispatchTask(ToolArguments):
     """What a lead asks of one subagent."""
 
     description: OneLine

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 from pydantic_core import PydanticUseDefault, from_json
 
 
-class Arguments(BaseModel):
+class ToolArguments(BaseModel):
     """A tool's arguments, or an object among them."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from pydantic import AfterValidator, BeforeValidator
 
 from reviewers.agent.state import AgentState
-from reviewers.agent.tools.arguments import Arguments
+from reviewers.agent.tools.arguments import ToolArguments
 from reviewers.base.secrets import mask
 from reviewers.base.text import shorten
 from reviewers.llm.model import ToolSpec
@@ -31,7 +31,7 @@ class ToolForbidden(ToolError):
     """A call that is refused for good, so the model is not asked to repair it."""
 
 
-class Tool(Arguments, Generic[StateT]):
+class Tool(ToolArguments, Generic[StateT]):
     """One call of a tool, which needs the state `StateT`. Every request pays for a subclass's docstring."""
 
     tool_name: ClassVar[str]  # what the model calls it

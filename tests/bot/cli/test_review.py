@@ -188,7 +188,7 @@ def test_a_failed_verifier_is_named_in_every_format(linepin, checkout, model):
     checkout.write({"a.py": FLAWED})
     model.script = verifying(fails=True)
     text = linepin("review").out
-    assert "Not fully verified: 1 of 1 file reviewed" in text and "Complete" not in text
+    assert "Incomplete: 1 of 1 file reviewed" in text and "Complete" not in text
     assert "The verifier is down" in text
     assert "The verifier is down" in linepin(*AS_JSON).json["unverified_because"]
     [invocation] = linepin("review", "--format", "sarif").json["runs"][0]["invocations"]
