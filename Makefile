@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: test lint demo bench invariants real-model
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

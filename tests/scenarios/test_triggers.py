@@ -35,7 +35,7 @@ def test_a_changed_base_is_reviewed_and_a_changed_title_is_not(world, repo):
     world.settle()
 
     assert [thread.path for thread in pull.threads] == ["app.py"]
-    assert [check.conclusion for check in pull.checks] == ["success", "neutral"]
+    assert [check.conclusion for check in pull.checks] == ["success", "action_required", "neutral"]
 
 
 def test_what_was_pushed_while_closed_is_reviewed_on_reopening(world):

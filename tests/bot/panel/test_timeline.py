@@ -41,7 +41,7 @@ async def test_a_subagent_that_stops_says_why(team):
     team.model.script = script_by_role(planner=[call("no_such_tool")])
     await team.given().review("deep")
     [planner] = (lane for lane in timeline_of(team).lanes.values() if lane.name.endswith("plan"))
-    assert planner.failures == ["the model did not finish within 2 rounds"]
+    assert planner.failures == ["the model did not finish, and had no rounds of lookups left"]
 
 
 async def test_only_a_skill_that_was_loaded_is_shown_as_used(team):
