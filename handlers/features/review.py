@@ -123,15 +123,19 @@ class _Update:
         """Take back the last verdict at once if GitHub's API shows a new diff: fetching it may be slow."""
         pull = seen.pull
         state = self._state
+        trigger = self._job.trigger
         is_new = not state.diff or state.diff.version != pull.version
+        if trigger.kind == "opened" and trigger.version == pull.version and not state.diff:
+            state.opened_with = pull.head.sha
         if pull.head.sha != state.head:  # a job can be older than the push that it follows
-            state.note_head(pull.head.sha, max(self._job.trigger.received_at, seen.move_sent_at))
+            state.note_head(pull.head.sha, max(trigger.received_at, seen.move_sent_at))
         if is_new:
+            state.diff_read_after = seen.move_sent_at
             await self._start_afresh(Diff(*pull.version))
         await leave_other_heads(self._job)
 
         has_stale_check = is_new and state.posted.head == pull.head.sha
-        expects_review = (is_new or self._job.trigger.command) and not pull.draft and not self.request.paths
+        expects_review = (is_new or trigger.command) and not pull.draft and not self.request.paths
         if has_stale_check or expects_review:
             check.show_soon("queued")
 

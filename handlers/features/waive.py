@@ -83,5 +83,7 @@ async def _prepare(job: Job, workspace: Workspace) -> PreparedReview:
         prepared = await workspace.prepare()
     except RulesError:
         prepared = replace(await workspace.prepare(despite_broken_rules=True), broken_rules=None)
-    job.state.rules = check_rules(prepared)
+        job.state.rules = check_rules(prepared).no_laxer_than(job.state.rules)
+    else:
+        job.state.rules = check_rules(prepared)
     return prepared

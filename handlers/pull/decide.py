@@ -120,7 +120,8 @@ def diff_in_doubt(
     status = state.status
     is_latest_move = trigger.received_at >= controls.move_sent_at
     is_known = status is not None and status.diff.version == trigger.version
-    if trigger.version and is_latest_move and not has_read_pull and not is_known:
+    was_read_since = has_read_pull or trigger.received_at <= state.diff_read_after
+    if trigger.version and is_latest_move and not was_read_since and not is_known:
         return Diff(*trigger.version)  # the delivery is all that we have
     if not status:
         return None

@@ -38,6 +38,14 @@ class _Claim:
     def is_empty(self) -> bool:
         return self.state.report is not None and not self.state.report.files
 
+    @property
+    def head_since(self) -> float:
+        return self.state.heads.get(self.state.head, 0)
+
+    @property
+    def was_opened_with_head(self) -> bool:
+        return self.state.opened_with == self.state.head
+
 
 async def verdict_for_head(job: Job, sha: str, own: PullState | None) -> HeadVerdict | None:
     """The verdict that the check on a commit must show. `own` is None if the job's pull request left it."""
@@ -61,12 +69,15 @@ async def speaks_for_head(job: Job) -> bool:
 def _with_a_say(claims: Sequence[_Claim]) -> list[_Claim]:
     """Writers' pull requests, and those of whoever brought the commit first. A draft cannot be merged."""
     ready = [claim for claim in claims if not claim.pull.draft] or claims
-    original = min(ready, key=_originality)
+    original = min(ready, key=lambda claim: _originality(claim, claims))
     return [claim for claim in ready if claim.by_writer or claim.pull.author == original.pull.author]
 
 
-def _originality(claim: _Claim) -> tuple[bool, bool, float, int]:
-    head_since = claim.state.heads.get(claim.state.head, 0)
+def _originality(claim: _Claim, claims: Sequence[_Claim]) -> tuple[bool, bool, float, int]:
+    head_since = claim.head_since
+    if claim.was_opened_with_head:  # deliveries come in any order, but numbers show who opened first
+        opened = [other for other in claims if other.was_opened_with_head]
+        head_since = min(other.head_since for other in opened if other.pull.number >= claim.pull.number)
     return claim.is_empty, not claim.is_authors_branch, head_since, claim.pull.number
 
 

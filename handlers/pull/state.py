@@ -8,7 +8,7 @@ from pydantic import AliasChoices, Discriminator, Field
 from handlers.events.triggers import Trigger
 from handlers.pull.status import Blocked, Diff, Gated, Reviewed, Status, Waived
 from reviewers.base.config import Depth
-from reviewers.findings.finding import FailOn, Finding
+from reviewers.findings.finding import SEVERITIES, FailOn, Finding
 from reviewers.fix.lead import Proposal
 from reviewers.llm.model import Usage
 from reviewers.review.report import Estimate, History, Report
@@ -72,6 +72,11 @@ class CheckRules:
 
     def blocks(self, finding: Finding) -> bool:
         return self.fail_on != "never" and finding.at_least(self.fail_on)
+
+    def no_laxer_than(self, other: "CheckRules") -> "CheckRules":
+        """These rules, with the stricter `fail_on` of the two."""
+        strictest_first = [*reversed(SEVERITIES), "never"]
+        return replace(self, fail_on=min(self.fail_on, other.fail_on, key=strictest_first.index))
 
 
 @dataclass
@@ -140,6 +145,8 @@ class PullState:
     status: Annotated[Status, Discriminator("kind")] | None = None
     status_set_by: str = ""  # the id of that job's trigger
     heads: dict[str, float] = field(default_factory=dict)  # when it first had each of its latest heads
+    opened_with: str = ""  # the head that it was opened with, if we saw that
+    diff_read_after: float = 0  # when the latest move was sent that the stored diff is known to include
     request: ReviewRequest = field(default_factory=ReviewRequest)  # what a retry repeats
     retries: int = 0
     spend: ReviewSpend = field(default_factory=ReviewSpend)

@@ -79,7 +79,8 @@ def has_line_of(title, lines):
         return any(map(is_marker, lines))
     if title == BAD_YAML:
         return BROKEN_RULES.strip() in lines
-    return any(title in defects_in([line]) for line in lines)
+    name = title.split()[0]  # the severity stands in a comment, and editing a comment fixes nothing
+    return any(planted[2] == name for planted in map(_PLANTED.fullmatch, lines) if planted)
 
 
 def files_at(repo, sha):
