@@ -131,3 +131,17 @@ def test_a_copy_whose_first_read_fails_is_still_a_copy(world, repo):
     world.settle()
 
     assert pull.check.conclusion == "success"
+
+
+def test_a_copy_that_is_announced_first_is_still_a_copy(world, repo):
+    repo.branch("old")
+    repo.commit(modules(41))
+    with world.github.holding() as held:
+        pull = repo.open_pull(CLEAN, by="contributor", fork=True)
+        repo.open_pull(head=pull.head, base="old", by="stranger", fork=True)
+
+    for delivery in reversed(held):
+        world.github.redeliver(delivery)
+        world.settle()
+
+    assert verdict(pull) == ("success", "No defects found")

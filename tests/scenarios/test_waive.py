@@ -128,6 +128,16 @@ def test_a_waiver_under_broken_rules_keeps_their_fail_on(world):
     assert pull.check.conclusion == "failure"
 
 
+def test_a_waiver_under_unreadable_rules_keeps_the_fail_on_that_last_applied(world):
+    pull = world.open_pull({**modules(41), **CONFLICTED}, FAIL_ON_HIGH)
+    pull.repo.commit({RULES: "{"})
+    world.settle()
+
+    say(world, pull, "/review waive the rules are being fixed")
+
+    assert pull.check.conclusion == "failure"
+
+
 def test_a_waived_change_can_still_be_reviewed(world):
     pull = world.open_pull(modules(41))
     say(world, pull, "/review waive urgent")

@@ -1,0 +1,21 @@
+"""Which diff a failed job blocks when it could not read the pull request."""
+
+import pytest
+
+from handlers.events.triggers import Trigger
+from handlers.pull.decide import diff_in_doubt
+from handlers.pull.state import Controls, PullState
+from handlers.pull.status import Diff, Skipped
+
+STORED = Diff("stored", "main")
+DELIVERED = Diff("delivered", "main")
+
+
+@pytest.mark.parametrize(("received_at", "blocked"), [(10, STORED), (11, DELIVERED)])
+def test_a_delivery_counts_only_if_it_came_after_the_last_reading(received_at, blocked):
+    state = PullState(status=Skipped(STORED, "ignore_labels"), diff_read_after=10)
+    trigger = Trigger.model_construct(
+        id="delivery", kind="opened", received_at=received_at, version=DELIVERED.version
+    )
+
+    assert diff_in_doubt(trigger, state, Controls(move_sent_at=received_at), has_read_pull=False) == blocked
