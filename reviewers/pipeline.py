@@ -16,7 +16,7 @@ from reviewers.graph.graph import Graph
 from reviewers.graph.impact import Impact, impact_plan
 from reviewers.llm.model import Models, Usage
 from reviewers.prepare import PreparedReview
-from reviewers.review.cache import ChunkResult, NoCache, ReviewCache
+from reviewers.review.cache import ChunkResult, NoCache, ReviewCache, cache_finished
 from reviewers.review.fanout import StaticAnalysis, fan_out
 from reviewers.review.finding_excerpts import make_excerpts
 from reviewers.review.forecast import UsageSample, baseline_for, usage_key
@@ -193,19 +193,15 @@ class _Review:
         )
 
         ruled = {key: result.with_rulings(rulings) for key, result in waiting.items()}
-        await self._cache_results(ruled)
+        await cache_finished(self.cache, ruled)
         rulings_by_id = {id: rulings[candidate] for id, candidate in unverified.items()}
         return _ModelStage(results | ruled, rulings_by_id, context.usage, _why_unverified(context, rulings))
 
     async def _skip_models(self, work: WorkPlan) -> _ModelStage:
         """Give each chunk an empty result. Those are cached too, so the gate counts a chunk only once."""
         empty = {key: ChunkResult() for unit in work.units for key in unit.chunks}
-        await self._cache_results(empty)
+        await cache_finished(self.cache, empty)
         return _ModelStage(work.known_results | empty, {}, Usage())
-
-    async def _cache_results(self, results: dict[str, ChunkResult]) -> None:
-        finished = {key: result for key, result in results.items() if not result.failure}
-        await to_thread(self.cache.put_many, finished)
 
     async def _build_report(
         self, work: WorkPlan, estimate: Estimate, checked: _ChecksStage, reviewed: _ModelStage

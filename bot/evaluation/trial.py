@@ -74,10 +74,7 @@ class Trial:
 
     async def review(self, prepared: PreparedReview, *, confirmed: bool) -> Report:
         """Review a change. With `confirmed`, the gate does not hold it."""
-        report = await review(prepared, self.models)
-        if report.status == "needs_confirmation" and confirmed:
-            return await review(prepared, self.models, confirm=report.estimate.token)
-        return report
+        return await review(prepared, self.models, gate=not confirmed)
 
 
 @cache

@@ -94,9 +94,10 @@ async def _state_from_threads(api: PullApi) -> PullState:
     """What is left when the status comment is lost: each finding that has a thread."""
     findings = []
     threads = await api.our_comments("finding", inline=True)
+    adapter = TypeAdapter(Finding)
     for comment in threads.values():
         with suppress(*_DAMAGED):
-            findings.append(TypeAdapter(Finding).validate_python(_decompress(comment.body or "")))
+            findings.append(adapter.validate_python(_decompress(comment.body or "")))
     if not findings:
         return PullState()
     no_estimate = Estimate(Size(0, 0, 0, 0), (), 0, 0, 0, "")

@@ -5,6 +5,7 @@ from asyncio import gather, to_thread
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -41,13 +42,16 @@ class BaseBranch:
     name: str
     tip: str
 
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.repository, self.tip)
+
     def diff_to(self, head: str) -> Diff:
         return Diff(head, self.name, find_merge_base(self.repository, self.tip, head))
 
     def blobs(self, paths: Iterable[str]) -> dict[str, str]:
         """The id of each file's content, or an empty string where there is no such file."""
-        snapshot = Snapshot(self.repository, self.tip)
-        entries = {path: snapshot.entry(path) for path in paths}
+        entries = {path: self.snapshot.entry(path) for path in paths}
         return {path: entry.blob if entry else "" for path, entry in entries.items()}
 
     def still_excuses(self, state: PullState) -> bool:
@@ -89,7 +93,7 @@ class Workspace:
     async def rules(self) -> Rules | None:
         """The rules in force, without loading the change. None if they are broken."""
         with suppress(RulesError):
-            own = await to_thread(read_rules_file, Snapshot(self.base.repository, self.base.tip))
+            own = await to_thread(read_rules_file, self.base.snapshot)
             organisation = await organisation_rules(self.job.services.identity, self.job.repo)
             return combine_rules([organisation, own], self.job.services.config.gate).rules
         return None

@@ -1,9 +1,11 @@
-"""Where a check lets a problem pass because of its file's path, so that its silence shows no fix."""
+"""Where a check lets a problem pass because of its file, so that its silence shows no fix."""
 
 from reviewers.base.filetypes import is_test
 from reviewers.checks.scanning import is_fixture
 from reviewers.checks.syntax import need_not_parse
 from reviewers.findings.finding import Candidate
+
+CHECKS_OF_ANY_TEXT = ("check:conflicts", "check:secrets")  # the others ignore skipped and conflicted files
 
 
 def is_excused_by_path(finding: Candidate) -> bool:

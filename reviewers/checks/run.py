@@ -12,6 +12,7 @@ from reviewers.checks.conflicts import check_conflicts
 from reviewers.checks.cross_file.references import check_references
 from reviewers.checks.cross_file.signatures import check_signatures
 from reviewers.checks.data.check import check_data
+from reviewers.checks.leniency import CHECKS_OF_ANY_TEXT
 from reviewers.checks.linters.check import check_with_linters
 from reviewers.checks.results import CheckResult, Hint, Unchecked
 from reviewers.checks.secrets import check_secrets
@@ -79,7 +80,7 @@ def _without_conflict_symptoms(findings: list[Candidate]) -> list[Candidate]:
     return [
         finding
         for finding in findings
-        if finding.path not in conflicted or finding.origin in ("check:conflicts", "check:secrets")
+        if finding.path not in conflicted or finding.origin in CHECKS_OF_ANY_TEXT
     ]
 
 

@@ -183,4 +183,8 @@ def _line_ending_at(content: bytes, offset: int) -> str:
 def _uncovers_secret(before: str, after: str) -> bool:
     """Whether a secret is no longer masked. Some are recognised only by the words around them."""
     secrets = {secret.value for secret in find_secrets(before)}
-    return any(mask(after).count(secret) > mask(before).count(secret) for secret in secrets)
+    if not secrets:
+        return False
+    masked_before = mask(before)
+    masked_after = mask(after)
+    return any(masked_after.count(secret) > masked_before.count(secret) for secret in secrets)

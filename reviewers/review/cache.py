@@ -1,5 +1,6 @@
 """Caching each chunk's result, so that neither a push nor a crash pays for it again."""
 
+from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -91,3 +92,8 @@ class NoCache:
 
     def put_many(self, finished: Mapping[str, ChunkResult]) -> None:
         pass
+
+
+async def cache_finished(cache: ReviewCache, results: Mapping[str, ChunkResult]) -> None:
+    finished = {key: result for key, result in results.items() if not result.failure}
+    await to_thread(cache.put_many, finished)

@@ -15,9 +15,9 @@ from reviewers.findings.finding import Candidate, Finding
 from reviewers.git.diff import FileDiff
 from reviewers.graph.evidence import Snippet, gather_evidence
 from reviewers.graph.impact import Impact
-from reviewers.review.cache import ChunkResult, Citation, ReviewCache
-from reviewers.review.deep import LENSES, review_deeply
-from reviewers.review.preflight import Shares
+from reviewers.review.cache import ChunkResult, Citation, ReviewCache, cache_finished
+from reviewers.review.deep import review_deeply
+from reviewers.review.preflight import Shares, readers_per_unit
 from reviewers.review.reviewer import FAST_REVIEWER, REVIEWER, Assignment, FinishReview
 from reviewers.review.tiers import Tier
 from reviewers.review.units import Unit, room_for_code
@@ -60,16 +60,14 @@ async def fan_out(
     A unit's results are cached as soon as it ends, so that a crash loses no finished work.
     """
     context.emit(PhaseStarted("review", len(units)))
-    agents_per_unit = len(LENSES) if context.config.depth == "deep" else 1
-    slots = asyncio.Semaphore(max(1, context.config.limits.subagents // agents_per_unit))
+    slots = asyncio.Semaphore(max(1, context.config.limits.subagents // readers_per_unit(context.config)))
 
     async def review_and_cache(unit: Unit) -> dict[str, ChunkResult]:
         async with slots:
             results = await _review_unit(
                 context, unit, shares.units[unit.name], analysis.limited_to(unit.paths)
             )
-        finished = {key: result for key, result in results.items() if not result.failure}
-        await asyncio.to_thread(cache.put_many, finished)
+        await cache_finished(cache, results)
         return results
 
     async with asyncio.TaskGroup() as group:

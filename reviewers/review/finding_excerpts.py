@@ -1,6 +1,6 @@
 """The few rows of a diff that a stored run keeps, to show a finding once the commits are gone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from reviewers.agent.events import FindingExcerpt
 from reviewers.base.text import remove_whitespace, shorten
@@ -33,16 +33,20 @@ def _is_still_there(change: Change, finding: Candidate) -> bool:
 
 def _rows_around(change: Change, finding: Candidate) -> Hunk:
     """The finding's rows and a margin, from the hunk that holds them all, or else from the whole file."""
-    file = change.by_path.get(finding.path)
-    hunks = file.hunks if file else ()
-    lines = range(finding.start_line, finding.line + 1)
-    for rows in (*hunks, _whole_file(change, finding)):
+    lines = finding.lines
+    for rows in _hunks_then_whole_file(change, finding):
         marked = [index for index, row in enumerate(rows) if row.number(finding.side) in lines]
         if len(marked) == len(lines):
             start = max(0, marked[0] - _MARGIN_ROWS)
             end = min(marked[-1] + _MARGIN_ROWS + 1, start + _MAX_ROWS)
             return tuple(map(_shorten_row, rows[start:end]))
     return ()
+
+
+def _hunks_then_whole_file(change: Change, finding: Candidate) -> Iterator[Hunk]:
+    if file := change.by_path.get(finding.path):
+        yield from file.hunks
+    yield _whole_file(change, finding)
 
 
 def _whole_file(change: Change, finding: Candidate) -> Hunk:

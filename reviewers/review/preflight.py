@@ -48,7 +48,7 @@ def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     if not work.units and not unverified:
         return Shares({}, 0)
 
-    readers = _readers(config)
+    readers = readers_per_unit(config)
     wanted = {unit.name: readers * _reviewer_tokens(unit, config) for unit in work.units}
     verifier_wanted = readers * _verifier_tokens(work.units, unverified)
 
@@ -68,7 +68,7 @@ def divide_ceiling(work: WorkPlan, config: Config, history: History) -> Shares:
     return Shares(shares, verifier)
 
 
-def _readers(config: Config) -> int:
+def readers_per_unit(config: Config) -> int:
     """How many reviewers read each unit."""
     return len(LENSES) if config.depth == "deep" else 1
 
@@ -128,7 +128,7 @@ def _remaining_size(work: WorkPlan, history: History) -> Size:
 
 def _gate_at_depth(config: Config) -> Size:
     """The gate's limits, divided among the lenses of a deep review, each of which reads the whole change."""
-    readers = _readers(config)
+    readers = readers_per_unit(config)
     return Size(
         files=math.ceil(config.gate.files / readers),
         lines=math.ceil(config.gate.lines / readers),

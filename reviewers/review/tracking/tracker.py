@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reviewers.change.exemptions import ALREADY_ON_BASE, CREDENTIALS
-from reviewers.checks.leniency import is_excused_by_path
+from reviewers.checks.leniency import CHECKS_OF_ANY_TEXT, is_excused_by_path
 from reviewers.findings import identity
 from reviewers.findings.finding import Candidate, Dropped, Finding, RatedCandidate, Ruling
 from reviewers.git.diff import FileDiff
@@ -12,8 +12,6 @@ from reviewers.review.report import History
 from reviewers.review.tracking.earlier import EarlierFindings
 from reviewers.review.tracking.lookalike import follow_lookalike
 from reviewers.review.tracking.matching import match_candidates
-
-_CHECKS_OF_ANY_TEXT = ("check:conflicts", "check:secrets")  # the others ignore skipped and conflicted files
 
 
 @dataclass(frozen=True)
@@ -158,7 +156,7 @@ class _Tracker:
             return file.path in self._observed.read
         if not file.in_scope or file.path in self._observed.unchecked:
             return False
-        return known.origin in _CHECKS_OF_ANY_TEXT or not (file.skipped or file.path in self._conflicted)
+        return known.origin in CHECKS_OF_ANY_TEXT or not (file.skipped or file.path in self._conflicted)
 
     def _is_fixed(self, known: Finding) -> bool:
         if not self._earlier.ownership.has_code_to_read(known.reviewed_path):
